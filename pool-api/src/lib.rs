@@ -1,0 +1,66 @@
+//! The contract between executors, queues, policies and the code that uses them.
+//!
+//! Depend on this crate alone to accept any executor, or to write a queue, policy, hook or thread
+//! factory. The pool itself is in `pool-core`, and `pool-executors` gathers everything.
+//!
+//! | To | Use |
+//! |---|---|
+//! | run work | [`Executor`], [`ExecutorService`], [`ScheduledExecutorService`] |
+//! | describe work | [`Task`] |
+//! | wait for it or cancel it | [`TaskHandle`], [`TaskFuture`], [`interrupt`] |
+//! | order it | [`Queue`], [`Delayed`], [`Prioritized`] |
+//! | decide what happens under overload | [`RejectionPolicy`] |
+//! | watch it | [`Hooks`], [`Stats`] |
+//! | write an executor | [`host`], [`wait`] |
+//!
+//! ```
+//! use pool_api::{Executor, ExecutorExt, Rejected, Task};
+//!
+//! /// Runs every task on the spot.
+//! struct Inline;
+//!
+//! impl Executor for Inline {
+//!     fn execute_task(&self, task: Task) -> Result<(), Rejected> {
+//!         task.run();
+//!         Ok(())
+//!     }
+//! }
+//!
+//! assert_eq!(Inline.submit(|| 6 * 7)?.join()?, 42);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod error;
+mod executor;
+mod forward;
+mod future;
+mod handle;
+mod hooks;
+pub mod host;
+pub mod interrupt;
+mod policy;
+mod queue;
+mod schedule;
+mod stats;
+#[doc(hidden)]
+pub mod sync;
+mod task;
+mod thread;
+mod time;
+mod unwind;
+pub mod wait;
+
+pub use error::{JoinError, Panic, RejectReason, Rejected};
+pub use executor::{BoxFuture, Executor, ExecutorExt, ExecutorService, ShutdownReport};
+pub use future::{CancelOnDrop, ScheduledHandle, TaskFuture};
+pub use handle::{Cancellation, TaskHandle};
+pub use hooks::{Carried, Hooks, RunReport, RunTiming};
+pub use policy::{Load, Rejection, RejectionPolicy, Verdict};
+pub use queue::{
+    Abilities, CapacityError, Delayed, Eviction, Lane, Next, Prioritized, PushError, Queue,
+};
+pub use schedule::{ScheduleError, ScheduleExt, ScheduledExecutorService};
+pub use stats::{Activity, PoolState, Refusals, Stats, Timing, WorkerReport};
+pub use task::{Cadence, Outcome, Payload, Repeat, Task, TaskInfo, Unrun};
+pub use thread::{ThreadFactory, ThreadSpec};
+pub use time::Moment;

@@ -1,0 +1,89 @@
+//! A closure stored without an allocation.
+//!
+//! **Invariant:** `storage` holds one initialised value of the type that `vtable` was made for.
+//! The value is `Send` and `'static`, and fits the storage in size and alignment.
+
+use std::cell::UnsafeCell;
+use std::marker::PhantomData;
+use std::mem::{self, MaybeUninit};
+
+/// What a closure without a handle returns: the message of its `Err`, if it had one.
+pub(super) type Failure = Option<Box<str>>;
+
+/// The `UnsafeCell` keeps [`InlineFn`] from being `Sync`, since the closure need not be.
+type Storage = UnsafeCell<MaybeUninit<[u64; 6]>>;
+
+pub(super) struct InlineFn {
+    vtable: &'static VTable,
+    storage: Storage,
+}
+
+/// Each function consumes the value it is pointed at.
+struct VTable {
+    call: unsafe fn(*mut ()) -> Failure,
+    drop: unsafe fn(*mut ()),
+}
+
+struct VTableOf<F>(PhantomData<F>);
+
+impl<F: FnOnce() -> Failure> VTableOf<F> {
+    const VTABLE: &'static VTable = &VTable {
+        // SAFETY: the caller passes an initialised `F` and never touches it again.
+        call: |closure| unsafe { closure.cast::<F>().read() }(),
+        // SAFETY: as for `call`.
+        drop: |closure| unsafe { closure.cast::<F>().drop_in_place() },
+    };
+}
+
+/// Stands for a closure that has been called: it describes no bytes at all.
+static SPENT: VTable = VTable {
+    call: |_| None,
+    drop: |_| {},
+};
+
+const fn fits<F>() -> bool {
+    size_of::<F>() <= size_of::<Storage>() && align_of::<F>() <= align_of::<Storage>()
+}
+
+impl InlineFn {
+    /// Stores `closure`, boxed if it is too large or too strictly aligned.
+    #[inline]
+    pub(super) fn new<F: FnOnce() -> Failure + Send + 'static>(closure: F) -> Self {
+        if const { fits::<F>() } {
+            Self::store(closure)
+        } else {
+            Self::store(Box::new(closure))
+        }
+    }
+
+    #[inline]
+    fn store<F: FnOnce() -> Failure + Send + 'static>(closure: F) -> Self {
+        assert!(fits::<F>());
+        let mut storage = Storage::new(MaybeUninit::uninit());
+        // SAFETY: `F` fits, as just asserted. The write establishes the invariant.
+        unsafe { storage.get_mut().as_mut_ptr().cast::<F>().write(closure) };
+        Self {
+            vtable: VTableOf::<F>::VTABLE,
+            storage,
+        }
+    }
+
+    /// Calls the closure. Later calls do nothing.
+    #[inline]
+    pub(super) fn call(&mut self) -> Failure {
+        let vtable = mem::replace(&mut self.vtable, &SPENT);
+        // SAFETY: by the invariant the storage matches `vtable`. `SPENT` is already in place, so
+        // the value is not used again, even if the call unwinds.
+        unsafe { (vtable.call)(self.storage.get().cast()) }
+    }
+}
+
+impl Drop for InlineFn {
+    #[inline]
+    fn drop(&mut self) {
+        if !std::ptr::eq(self.vtable, &SPENT) {
+            // SAFETY: by the invariant the storage matches the vtable, and this is its last use.
+            unsafe { (self.vtable.drop)(self.storage.get().cast()) }
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! What a handle can do with its end of the cell.
+
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use super::cell::{Cancelling, Claim, Receiver, Shared};
+use super::{Body, Claimed, Header, Notes, Task};
+use crate::host::{HostId, WorkerRole};
+use crate::wait::{Help, WakeList};
+use crate::{Cancellation, JoinError};
+
+impl<T> Receiver<T> {
+    #[inline]
+    pub(crate) fn is_done(&self) -> bool {
+        let header = self.header();
+        header.is_none_or(|header| header.state.load().is_done())
+    }
+
+    pub(crate) fn is_cancelled(&self) -> bool {
+        let header = self.header();
+        header.is_some_and(|header| header.state.load().is_cancelled())
+    }
+
+    pub(crate) fn remaining_delay(&self) -> Duration {
+        let waiting = self.header().filter(|h| h.state.load().is_waiting());
+        let remaining = waiting.and_then(|header| Some(header.due()?.since(header.now())));
+        remaining.unwrap_or_default()
+    }
+
+    pub(crate) async fn settled(&self) {
+        if let Some(header) = self.header().filter(|_| !self.is_done()) {
+            let done = || self.is_done().then_some(());
+            header.waiters().until(done).await;
+        }
+    }
+
+    pub(crate) fn poll(&mut self, context: &mut Context<'_>) -> Poll<Result<T, JoinError>> {
+        let header = self
+            .header()
+            .expect("a handle was polled after it resolved");
+        if !self.is_done() {
+            let waker = context.waker().clone();
+            header.waiters().replace(WakeList::SOLE, Some(waker));
+            if !self.is_done() {
+                return Poll::Pending;
+            }
+            header.forget_awaiter();
+        }
+        self.try_take().map_or(Poll::Pending, Poll::Ready)
+    }
+
+    pub(crate) fn cancel(&self, interrupt: bool) -> Cancellation {
+        match self.request_cancel(interrupt) {
+            Cancelling::Claimed(claim, host) => {
+                let notes = claim.cell().header.notes();
+                if let Some(host) = host.and_then(HostId::find) {
+                    host.cancelled(Notes::info_of(notes.as_deref()));
+                }
+                drop(Claimed::from_handle(claim, notes));
+                Cancellation::Cancelled
+            }
+            Cancelling::Interrupted => Cancellation::Interrupted,
+            Cancelling::TooLate => Cancellation::TooLate,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn help(&self) -> Help {
+        match (WorkerRole::current(), self.header()) {
+            (Some(role), Some(header)) => offer(role, header, &|| self.share()),
+            _ => Help::NotNeeded,
+        }
+    }
+}
+
+fn offer(role: WorkerRole, header: &Header, share: &dyn Fn() -> Option<Shared>) -> Help {
+    let state = header.state.load();
+    if state.is_done() || state.host() != Some(role.host) {
+        return Help::NotNeeded;
+    }
+    if !state.is_waiting() || state.is_periodic() {
+        return Help::RunningElsewhere;
+    }
+    match header.due() {
+        Some(due) if due > header.now() => Help::later(due),
+        _ => (role.help)(Awaited { header, share }),
+    }
+}
+
+/// A due, unstarted task that one of its executor's own workers is waiting for.
+#[derive(Clone, Copy)]
+pub struct Awaited<'a> {
+    header: &'a Header,
+    share: &'a dyn Fn() -> Option<Shared>,
+}
+
+impl Awaited<'_> {
+    /// Whether `task` is the queued form of this task.
+    #[inline]
+    pub fn is(&self, task: &Task) -> bool {
+        let Body::Tracked(tracked) = &task.body else {
+            return false;
+        };
+        std::ptr::eq(tracked.header(), self.header)
+    }
+
+    /// Wins the task, if nobody else has, and leaves its queued form vacant.
+    pub fn claim(self) -> Option<Claimed> {
+        let claim = Claim::take((self.share)()?)?;
+        Some(Claimed::from_handle(claim, self.header.notes()))
+    }
+}
+
+impl std::fmt::Debug for Awaited<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Awaited").finish_non_exhaustive()
+    }
+}

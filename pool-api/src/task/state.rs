@@ -1,0 +1,164 @@
+//! The state word of a task with a handle, and every step it can take.
+//!
+//! ```text
+//!            claim             settle
+//! waiting ──────────► claimed ────────► done
+//!         ◄──────────
+//!           unclaim (periodic tasks only)
+//! ```
+//!
+//! The upper half of the word is the id of the host that holds the task, so that a canceller learns
+//! whom to tell in the same step that wins the task.
+
+use std::num::NonZeroU32;
+
+use crate::host::HostId;
+use crate::sync::atomic::AtomicU64;
+use crate::sync::atomic::Ordering::{AcqRel, Acquire};
+
+/// Somebody has won the right to run or abandon the task.
+const CLAIMED: u64 = 1;
+/// The output is written.
+const DONE: u64 = 1 << 1;
+/// The task has been, or is being, ended as cancelled.
+const CANCELLED: u64 = 1 << 2;
+/// The handle has asked the running task to stop.
+const INTERRUPTED: u64 = 1 << 3;
+/// The handle is gone, so whoever settles the task drops the output.
+const DETACHED: u64 = 1 << 4;
+/// The wake list may have entries.
+const WATCHED: u64 = 1 << 5;
+/// The task can return to waiting. Never changes.
+const PERIODIC: u64 = 1 << 6;
+
+const HOST_SHIFT: u32 = 32;
+const FLAGS: u64 = (1 << HOST_SHIFT) - 1;
+
+pub(super) struct State(AtomicU64);
+
+#[derive(Clone, Copy)]
+pub(super) struct Snapshot(u64);
+
+/// What a request to cancel achieved.
+pub(super) enum Cancel {
+    /// The canceller holds the claim, and must tell this host.
+    Claimed(Option<HostId>),
+    /// The task runs, and is now marked interrupted.
+    Interrupted(Snapshot),
+    /// Nothing changed.
+    TooLate,
+}
+
+impl State {
+    #[inline]
+    pub(super) fn new(periodic: bool) -> Self {
+        Self(AtomicU64::new(if periodic { PERIODIC } else { 0 }))
+    }
+
+    #[inline]
+    pub(super) fn load(&self) -> Snapshot {
+        Snapshot(self.0.load(Acquire))
+    }
+
+    /// Takes a step if `step` allows one, and returns the state before it either way.
+    #[inline]
+    fn update(&self, step: impl Fn(Snapshot) -> Option<u64>) -> Result<Snapshot, Snapshot> {
+        let stepped = self
+            .0
+            .fetch_update(AcqRel, Acquire, |word| step(Snapshot(word)));
+        stepped.map(Snapshot).map_err(Snapshot)
+    }
+
+    /// Records who holds the task, if it is still waiting.
+    #[inline]
+    pub(super) fn set_host(&self, host: Option<HostId>) -> bool {
+        let host = host.map_or(0, |host| u64::from(host.0.get())) << HOST_SHIFT;
+        self.update(|now| now.is_waiting().then_some(now.0 & FLAGS | host))
+            .is_ok()
+    }
+
+    /// Waiting → claimed. Returns whether the caller won.
+    #[inline]
+    pub(super) fn claim(&self) -> bool {
+        // `CLAIMED` stays set once the task is done, so a loser changes nothing.
+        self.0.fetch_or(CLAIMED, AcqRel) & CLAIMED == 0
+    }
+
+    /// Claimed → waiting, unless the run was interrupted.
+    pub(super) fn unclaim(&self) -> bool {
+        self.update(|now| (!now.is_interrupted()).then_some(now.0 & !CLAIMED))
+            .is_ok()
+    }
+
+    /// Claims a waiting task, or else marks a running one if `interrupt` is set.
+    pub(super) fn cancel(&self, interrupt: bool) -> Cancel {
+        let stepped = self.update(|now| {
+            let running = now.0 & (DONE | CANCELLED) == 0;
+            match now.is_waiting() {
+                true => Some(now.0 | CLAIMED | CANCELLED),
+                false => (running && interrupt).then_some(now.0 | INTERRUPTED),
+            }
+        });
+        match stepped {
+            Ok(before) if before.is_waiting() => Cancel::Claimed(before.host()),
+            Ok(before) => Cancel::Interrupted(before),
+            Err(_) => Cancel::TooLate,
+        }
+    }
+
+    /// Claimed → done. Returns the state before.
+    #[inline]
+    pub(super) fn settle(&self, cancelled: bool) -> Snapshot {
+        if cancelled {
+            Snapshot(self.0.fetch_or(DONE | CANCELLED, AcqRel))
+        } else {
+            // One instruction, where `fetch_or` with a result is a loop.
+            Snapshot(self.0.fetch_add(DONE, AcqRel))
+        }
+    }
+
+    /// Records that the handle is gone. Returns the state before.
+    #[inline]
+    pub(super) fn detach(&self) -> Snapshot {
+        Snapshot(self.0.fetch_add(DETACHED, AcqRel))
+    }
+
+    /// From now on, settling or interrupting the task wakes its list.
+    pub(super) fn watch(&self) {
+        self.0.fetch_or(WATCHED, AcqRel);
+    }
+}
+
+impl Snapshot {
+    #[inline]
+    pub(super) fn is_waiting(self) -> bool {
+        self.0 & CLAIMED == 0
+    }
+    #[inline]
+    pub(super) fn is_done(self) -> bool {
+        self.0 & DONE != 0
+    }
+    pub(super) fn is_cancelled(self) -> bool {
+        self.0 & (DONE | CANCELLED) == DONE | CANCELLED
+    }
+    #[inline]
+    pub(super) fn is_interrupted(self) -> bool {
+        self.0 & INTERRUPTED != 0
+    }
+    #[inline]
+    pub(super) fn is_detached(self) -> bool {
+        self.0 & DETACHED != 0
+    }
+    #[inline]
+    pub(super) fn is_watched(self) -> bool {
+        self.0 & WATCHED != 0
+    }
+    #[inline]
+    pub(super) fn is_periodic(self) -> bool {
+        self.0 & PERIODIC != 0
+    }
+    #[inline]
+    pub(super) fn host(self) -> Option<HostId> {
+        NonZeroU32::new((self.0 >> HOST_SHIFT) as u32).map(HostId)
+    }
+}

@@ -1,0 +1,83 @@
+//! The wakers of those who wait for one condition.
+
+use std::future::poll_fn;
+use std::mem;
+use std::task::{Poll, Waker};
+
+use crate::sync::Mutex;
+use crate::unwind::contain;
+
+/// The wakers of those who wait for a condition. Make the condition true, then
+/// [`wake_all`](Self::wake_all).
+///
+/// Wakers are user code: they are cloned, woken and dropped outside the list's lock, and a panic in
+/// one does not keep the others asleep.
+#[derive(Debug, Default)]
+pub struct WakeList(Mutex<Entries>);
+
+#[derive(Debug, Default)]
+struct Entries {
+    last_key: u64,
+    /// Sorted by key.
+    wakers: Vec<(u64, Waker)>,
+}
+
+impl WakeList {
+    /// The key of a waiter that has nowhere to keep one. A list has at most one such waiter.
+    pub(crate) const SOLE: u64 = 0;
+
+    /// Resolves once `condition` gives a value. It is tried at first and after each wake-up.
+    pub async fn until<R>(&self, mut condition: impl FnMut() -> Option<R>) -> R {
+        let mut listener = None;
+        poll_fn(|context| {
+            let value = condition().or_else(|| {
+                // The list's lock orders this second look after any `wake_all` that missed us.
+                listener = Some(self.listen(context.waker()));
+                condition()
+            });
+            value.map_or(Poll::Pending, Poll::Ready)
+        })
+        .await
+    }
+
+    /// Wakes everyone who is waiting.
+    pub fn wake_all(&self) {
+        let wakers = mem::take(&mut self.0.lock().wakers);
+        for (_, waker) in wakers {
+            contain("a waker", || waker.wake());
+        }
+    }
+
+    /// Registers `waker` for the next `wake_all`, or until the listener is dropped.
+    pub(crate) fn listen(&self, waker: &Waker) -> Listener<'_> {
+        let waker = waker.clone();
+        let mut entries = self.0.lock();
+        entries.last_key += 1;
+        let key = entries.last_key;
+        entries.wakers.push((key, waker));
+        Listener { list: self, key }
+    }
+
+    /// Sets the waker under `key`, and returns the one it displaces.
+    pub(crate) fn replace(&self, key: u64, waker: Option<Waker>) -> Option<Waker> {
+        let wakers = &mut self.0.lock().wakers;
+        let at = wakers.partition_point(|entry| entry.0 < key);
+        let present = wakers.get(at).is_some_and(|entry| entry.0 == key);
+        let displaced = present.then(|| wakers.remove(at).1);
+        if let Some(waker) = waker {
+            wakers.insert(at, (key, waker));
+        }
+        displaced
+    }
+}
+
+pub(crate) struct Listener<'a> {
+    list: &'a WakeList,
+    key: u64,
+}
+
+impl Drop for Listener<'_> {
+    fn drop(&mut self) {
+        self.list.replace(self.key, None);
+    }
+}
