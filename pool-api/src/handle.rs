@@ -84,6 +84,11 @@ impl<T> TaskHandle<T> {
         block_on_helping(self.0.settled(), || self.help())
     }
 
+    /// Resolves once the task is done, and leaves the value in the handle.
+    pub async fn settled(&self) {
+        self.0.settled().await;
+    }
+
     /// Waits up to `timeout`, and returns whether the task is done. The task is left alone.
     pub fn wait_timeout(&self, timeout: Duration) -> bool {
         if self.is_done() || timeout.is_zero() {

@@ -1,0 +1,69 @@
+//! Submitting from a task to its own pool.
+
+use pool_api::{BoxFuture, Executor, RejectReason, Rejected, Task};
+
+use super::Spawner;
+use crate::submit::Patience;
+use crate::worker::Worker;
+
+/// The pool that the calling thread works for.
+///
+/// It is zero bytes wide, so a task that spawns more need not capture, clone or drop anything. On a
+/// thread that is no pool's worker, it refuses with [`RejectReason::NoPool`].
+///
+/// ```
+/// use pool_api::ExecutorExt;
+/// use pool_core::{CurrentPool, ThreadPoolExecutor};
+/// use pool_queue_linked::LinkedQueue;
+///
+/// fn fibonacci(n: u32) -> u64 {
+///     if n < 2 {
+///         return n.into();
+///     }
+///     let other = CurrentPool.submit(move || fibonacci(n - 2)).expect("the pool is open");
+///     fibonacci(n - 1) + other.join().expect("nothing panics")
+/// }
+///
+/// let pool = ThreadPoolExecutor::builder(LinkedQueue::unbounded()).build()?;
+/// assert_eq!(pool.submit(|| fibonacci(10))?.join()?, 55);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CurrentPool;
+
+impl CurrentPool {
+    /// A handle to the pool that can leave this thread.
+    pub fn spawner(self) -> Option<Spawner> {
+        Worker::with_pool(|pool| pool.map(|pool| Spawner(pool.to_arc())))
+    }
+
+    #[inline]
+    fn submit_with(task: Task, patience: Patience) -> Result<(), Rejected> {
+        Worker::with_pool(|pool| match pool {
+            Some(pool) => pool.submit(task, patience),
+            None => Err(Rejected::new(task, RejectReason::NoPool)),
+        })
+    }
+}
+
+impl Executor for CurrentPool {
+    #[inline]
+    fn execute_task(&self, task: Task) -> Result<(), Rejected> {
+        Self::submit_with(task, Patience::Blocking)
+    }
+
+    #[inline]
+    fn try_execute_task(&self, task: Task) -> Result<(), Rejected> {
+        Self::submit_with(task, Patience::None)
+    }
+
+    fn execute_task_async(&self, task: Task) -> BoxFuture<'_, Result<(), Rejected>> {
+        let spawner = self.spawner();
+        Box::pin(async move {
+            match spawner {
+                Some(spawner) => spawner.execute_task_async(task).await,
+                None => Err(Rejected::new(task, RejectReason::NoPool)),
+            }
+        })
+    }
+}

@@ -1,0 +1,124 @@
+//! Submitters that wait for room.
+//!
+//! A waiter leaves its task in the line, and whoever makes room moves the oldest task into the
+//! queue. So the order is first come, first served, and a waiter that is slow to wake, or a future
+//! that is not being polled, holds up nobody.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use pool_api::wait::WakeList;
+use pool_api::{Task, Unrun};
+
+use super::admission::TurnedAway;
+use crate::control::Control;
+use crate::pool::Pool;
+use crate::signals::Mode;
+use crate::tend::Wakeups;
+
+#[derive(Default)]
+pub(crate) struct Line {
+    waiting: BTreeMap<u64, (Task, Arc<WakeList>)>,
+    last_ticket: u64,
+    recalls: u64,
+}
+
+impl Line {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.waiting.is_empty()
+    }
+
+    pub(super) fn recalls(&self) -> u64 {
+        self.recalls
+    }
+
+    /// Sends every waiter back through admission, which may now start a thread or refuse. That
+    /// includes a submitter that has been turned away and has not joined the line yet.
+    pub(crate) fn recall(&mut self) -> Vec<Arc<WakeList>> {
+        self.recalls += 1;
+        self.waiting.values().map(|entry| entry.1.clone()).collect()
+    }
+}
+
+/// A place in the line. Dropping it withdraws the task.
+pub(super) struct Place<'a> {
+    pool: &'a Pool,
+    /// `None` once the task is known to have left the line.
+    ticket: Option<u64>,
+    recalls: u64,
+    waker: Arc<WakeList>,
+}
+
+impl Pool {
+    pub(super) fn join_line(&self, turned: TurnedAway) -> Place<'_> {
+        let waker = Arc::<WakeList>::default();
+        let mut control = self.lock();
+        control.line.last_ticket += 1;
+        let ticket = control.line.last_ticket;
+        let entry = (turned.task, waker.clone());
+        control.line.waiting.insert(ticket, entry);
+        // The last worker may have left, or a thread start failed, since the task was turned away.
+        let changed = control.size() < turned.load.pool_size;
+        let recalls = turned.recalls.wrapping_sub(changed.into());
+        self.tend_without_growing(control);
+        Place {
+            pool: self,
+            ticket: Some(ticket),
+            recalls,
+            waker,
+        }
+    }
+
+    /// Moves waiting tasks into the queue while it has room.
+    pub(crate) fn admit_waiters(&self, control: &mut Control, wakeups: &mut Wakeups) {
+        while control.accepts(false)
+            && let Some((ticket, (task, waker))) = control.line.waiting.pop_first()
+        {
+            if let Err(full) = self.push_into_room(control, task) {
+                let entry = (full.into_inner(), waker);
+                control.line.waiting.insert(ticket, entry);
+                return;
+            }
+            wakeups.submitters.push(waker);
+        }
+    }
+}
+
+impl Place<'_> {
+    /// Resolves to `None` once the task is in the queue, or to the task if it has been recalled.
+    pub(super) async fn wait(&mut self) -> Option<Task> {
+        let ticket = self.ticket?;
+        let admitted = self.waker.until(|| {
+            let line = &self.pool.lock().line;
+            let admitted = !line.waiting.contains_key(&ticket);
+            (admitted || line.recalls != self.recalls).then_some(admitted)
+        });
+        if admitted.await {
+            self.ticket = None;
+        }
+        self.leave()
+    }
+
+    /// A hint, read without the lock, that everybody in the line has got in.
+    pub(super) fn line_is_gone(&self) -> bool {
+        !self.pool.signals.mode().any(Mode::CROWDED)
+    }
+
+    /// Takes the task back, unless it has got in.
+    pub(super) fn leave(&mut self) -> Option<Task> {
+        let ticket = self.ticket.take()?;
+        let mut control = self.pool.lock();
+        let (task, _) = control.line.waiting.remove(&ticket)?;
+        self.pool.tend(control);
+        Some(task)
+    }
+}
+
+impl Drop for Place<'_> {
+    fn drop(&mut self) {
+        if let Some(task) = self.leave() {
+            let pool = self.pool;
+            pool.end_unrun(pool.lock(), [task], Unrun::Cancelled);
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! A worker with nothing to run: it looks, spins, sleeps, and in the end leaves.
+
+use std::sync::Arc;
+
+use pool_api::host::Claimed;
+use pool_api::{Moment, Next};
+
+use super::Worker;
+use super::seat::Status;
+use crate::control::{Control, Locked};
+
+/// How the pool counts a worker that has just run a task.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Arrival {
+    Busy,
+    Finishing,
+}
+
+impl Worker {
+    /// Waits for a task. Returns `None` once the worker has left the pool.
+    #[inline(never)]
+    pub(super) fn idle(&self, arrival: Arrival) -> Option<Claimed> {
+        let pool = &*self.pool;
+        let mut control = pool.lock();
+        control
+            .idlers
+            .start_searching(arrival == Arrival::Finishing);
+        self.report_vacancies(&mut control);
+        let mut may_spin = true;
+        let mut idle_since = None;
+        loop {
+            if control.has_surplus() {
+                return self.leave(control);
+            }
+            if let Some(task) = self.take_locked(&mut control) {
+                control.idlers.stop_searching();
+                self.seat.set_status(Status::Running);
+                pool.tend(control);
+                return Some(task);
+            }
+            if pool.dismisses_workers(&control) {
+                return self.leave(control);
+            }
+            if std::mem::take(&mut may_spin) && !control.idlers.spinning && !control.paused {
+                control = self.spin(control);
+                continue;
+            }
+            let now = Moment::now();
+            let mut expiry = self.expiry(&control, *idle_since.get_or_insert(now));
+            if expiry <= now {
+                if self.can_be_spared(&control) {
+                    return self.leave(control);
+                }
+                control.idlers.lingering = true;
+                expiry = Moment::NEVER;
+            }
+            control = self.sleep(control, expiry);
+        }
+    }
+
+    fn take_locked(&self, control: &mut Control) -> Option<Claimed> {
+        while !control.paused && self.pool.queue().next() != Next::Empty {
+            let task = self.pop()?;
+            if let Some(claimed) = control.claim(task) {
+                return Some(claimed);
+            }
+        }
+        None
+    }
+
+    fn spin<'a>(&'a self, mut control: Locked<'a>) -> Locked<'a> {
+        let pool = &*self.pool;
+        control.idlers.spinning = true;
+        if control.line.is_empty() {
+            pool.publish(&control);
+            drop(control);
+        } else {
+            // An idle worker is room for a waiter.
+            pool.tend(control);
+        }
+        let mut spin = self.spin.get();
+        spin.until(|| pool.queue().next().is_due());
+        self.spin.set(spin);
+        let mut control = pool.lock();
+        control.idlers.spinning = false;
+        control
+    }
+
+    /// Sleeps until woken, the next timer, or `expiry`. Tending is the "announce, fence, look
+    /// again": if a task slipped in, it wakes the top sleeper, which is this one.
+    fn sleep<'a>(&'a self, mut control: Locked<'a>, expiry: Moment) -> Locked<'a> {
+        let pool = &*self.pool;
+        let timer = match pool.queue().next() {
+            Next::At(due) if !control.paused => Some(due),
+            _ => None,
+        };
+        let watch = control.idlers.fall_asleep(&self.seat, timer);
+        pool.tend_without_growing(control);
+        match watch.unwrap_or(Moment::NEVER).min(expiry) {
+            Moment::NEVER => self.parker.park(),
+            deadline => self.parker.park_timeout(deadline.remaining()),
+        }
+        let mut control = pool.lock();
+        control.idlers.get_up(&self.seat);
+        control
+    }
+
+    fn expiry(&self, control: &Control, idle_since: Moment) -> Moment {
+        let settings = &control.settings;
+        if settings.core_timeout || control.workers.len() > settings.threads.core {
+            idle_since + settings.keep_alive
+        } else {
+            Moment::NEVER
+        }
+    }
+
+    /// The last idle worker stays while anything waits, and the last of all closes the queue.
+    fn can_be_spared(&self, control: &Control) -> bool {
+        let nobody_waits = control.line.is_empty();
+        match control.workers.len() {
+            1 => nobody_waits && self.pool.close_queue_if_empty(),
+            _ => control.idlers.count() > 1 || (nobody_waits && self.pool.queue().is_empty()),
+        }
+    }
+
+    /// Stops being a worker. The hooks for that are an errand, which [`Worker::stop`] ends.
+    fn leave(&self, mut control: Locked<'_>) -> Option<Claimed> {
+        control.idlers.stop_searching();
+        control
+            .workers
+            .retain(|seat| !Arc::ptr_eq(seat, &self.seat));
+        self.seat.add_to(&mut control.totals);
+        control.errands += 1;
+        self.pool.tend(control);
+        None
+    }
+}

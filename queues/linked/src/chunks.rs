@@ -1,0 +1,107 @@
+//! The items behind the head chunk, and the empty chunks kept for reuse.
+
+use std::collections::{TryReserveError, VecDeque};
+use std::mem;
+
+/// Items in a chunk that is allocated on demand: 32 KiB of tasks.
+const CHUNK_LEN: usize = 512;
+/// Empty chunks kept, so that a backlog that comes and goes does not allocate.
+const SPARE_CHUNKS: usize = 8;
+/// A reserved queue is cut into about this many chunks, however large it is.
+const RESERVED_CHUNKS: usize = 16;
+
+pub(crate) struct Chunks<T> {
+    /// The newest items.
+    last: VecDeque<T>,
+    chunk_len: usize,
+    /// Older items, oldest first. Each of these chunks is full.
+    full: VecDeque<VecDeque<T>>,
+    spare: Vec<VecDeque<T>>,
+    max_spare: usize,
+}
+
+impl<T> Chunks<T> {
+    /// Storage that grows and shrinks. The first chunks start small.
+    pub(crate) fn on_demand() -> Self {
+        Self {
+            last: VecDeque::new(),
+            chunk_len: CHUNK_LEN,
+            full: VecDeque::new(),
+            spare: Vec::new(),
+            max_spare: SPARE_CHUNKS,
+        }
+    }
+
+    /// A head chunk and storage that together hold `slots` items without allocating again.
+    pub(crate) fn reserved(slots: usize) -> Result<(VecDeque<T>, Self), TryReserveError> {
+        let chunk = |len| {
+            let mut chunk = VecDeque::new();
+            chunk.try_reserve_exact(len).map(|()| chunk)
+        };
+        // An OS that overcommits would grant in pieces what it cannot give in all.
+        drop(std::hint::black_box(chunk(slots)?));
+        let chunk_len = slots.div_ceil(RESERVED_CHUNKS).max(CHUNK_LEN).min(slots);
+        // Beyond the full ones: sifting has a source and a target chunk, both part full.
+        let count = slots.div_ceil(chunk_len) + 1;
+        let mut spare = Vec::with_capacity(count + 1);
+        for _ in 0..count {
+            spare.push(chunk(chunk_len)?);
+        }
+        let chunks = Self {
+            last: chunk(chunk_len)?,
+            chunk_len,
+            full: VecDeque::with_capacity(count + 1),
+            spare,
+            max_spare: usize::MAX,
+        };
+        Ok((chunk(chunk_len)?, chunks))
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, item: T) {
+        if self.last.len() == self.chunk_len {
+            self.start_chunk();
+        }
+        self.last.push_back(item);
+    }
+
+    #[cold]
+    fn start_chunk(&mut self) {
+        let empty = self.spare.pop();
+        let empty = empty.unwrap_or_else(|| VecDeque::with_capacity(self.chunk_len));
+        self.full.push_back(mem::replace(&mut self.last, empty));
+    }
+
+    /// Exchanges the empty `head` for the oldest chunk.
+    pub(crate) fn refill(&mut self, head: &mut VecDeque<T>) {
+        // Rewinds the ring, so that a short queue stays in the same few cache lines.
+        head.clear();
+        match self.full.pop_front() {
+            Some(oldest) => self.recycle(mem::replace(head, oldest)),
+            None => mem::swap(head, &mut self.last),
+        }
+    }
+
+    /// Passes each item to `keep`, in order, and packs those it returns into full chunks.
+    pub(crate) fn sift(&mut self, mut keep: impl FnMut(T) -> Option<T>) {
+        if self.last.is_empty() && self.full.is_empty() {
+            return;
+        }
+        self.start_chunk();
+        for _ in 0..self.full.len() {
+            let mut chunk = self.full.pop_front().unwrap_or_default();
+            for item in chunk.drain(..).filter_map(&mut keep) {
+                self.push(item);
+            }
+            self.recycle(chunk);
+        }
+    }
+
+    fn recycle(&mut self, empty: VecDeque<T>) {
+        if self.spare.len() < self.max_spare {
+            self.spare.push(empty);
+        } else if self.full.len() < self.full.capacity() / 4 {
+            self.full.shrink_to(self.full.capacity() / 2);
+        }
+    }
+}

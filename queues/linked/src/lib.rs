@@ -1,0 +1,197 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod chunks;
+
+use std::collections::VecDeque;
+use std::fmt;
+
+use crossbeam_utils::CachePadded;
+use pool_api::sync::Mutex;
+use pool_api::sync::atomic::AtomicUsize;
+use pool_api::sync::atomic::Ordering::{Acquire, Release};
+use pool_api::{Abilities, CapacityError, PushError, Queue};
+pub use pool_queue_blocking::BlockingQueue;
+
+use crate::chunks::Chunks;
+
+/// A FIFO queue of linked chunks. See the [crate docs](crate).
+#[doc(alias = "LinkedBlockingQueue")]
+pub struct LinkedQueue<T> {
+    /// Whoever takes both locks takes this one first.
+    head: CachePadded<End<VecDeque<T>>>,
+    tail: CachePadded<End<Tail<T>>>,
+}
+
+struct End<S> {
+    state: Mutex<S>,
+    /// How many items have passed this end, wrapping. Written under the lock, read without it.
+    count: AtomicUsize,
+}
+
+struct Tail<T> {
+    chunks: Chunks<T>,
+    capacity: Option<usize>,
+    /// The most slack that the storage can honour.
+    max_slack: usize,
+    /// An earlier value of the head's count, refreshed only when the queue looks full.
+    known_popped: usize,
+    closed: bool,
+}
+
+impl<S> End<S> {
+    fn new(state: S) -> CachePadded<Self> {
+        CachePadded::new(Self {
+            state: Mutex::new(state),
+            count: AtomicUsize::new(0),
+        })
+    }
+
+    #[inline]
+    fn count(&self) -> usize {
+        self.count.load(Acquire)
+    }
+
+    /// Call with the lock held.
+    #[inline]
+    fn advance(&self, items: usize) {
+        self.count.store(self.count().wrapping_add(items), Release);
+    }
+}
+
+impl<T> LinkedQueue<T> {
+    /// A queue with no bound.
+    pub fn unbounded() -> Self {
+        Self::with_storage(VecDeque::new(), Chunks::on_demand(), None, usize::MAX)
+    }
+
+    /// A queue of at most `capacity` items. It allocates only as it fills.
+    pub fn bounded(capacity: usize) -> Result<Self, CapacityError> {
+        let queue = Self::unbounded();
+        queue.tail.state.lock().capacity = Some(CapacityError::check::<T>(capacity)?);
+        Ok(queue)
+    }
+
+    /// The storage of the array queue: room for `capacity + max_slack` items, allocated now and
+    /// never again. Its capacity must not be changed.
+    #[doc(hidden)]
+    pub fn preallocated(capacity: usize, max_slack: usize) -> Result<Self, CapacityError> {
+        let slots = CapacityError::check::<T>(capacity)?.saturating_add(max_slack);
+        let (head, chunks) = Chunks::reserved(slots).or(Err(CapacityError::TooLarge(capacity)))?;
+        Ok(Self::with_storage(head, chunks, Some(capacity), max_slack))
+    }
+
+    fn with_storage(
+        head: VecDeque<T>,
+        chunks: Chunks<T>,
+        capacity: Option<usize>,
+        max_slack: usize,
+    ) -> Self {
+        Self {
+            head: End::new(head),
+            tail: End::new(Tail {
+                chunks,
+                capacity,
+                max_slack,
+                known_popped: 0,
+                closed: false,
+            }),
+        }
+    }
+}
+
+impl<T: Send> Queue<T> for LinkedQueue<T> {
+    #[inline]
+    fn push_with_slack(&self, item: T, slack: usize) -> Result<(), PushError<T>> {
+        let mut tail = self.tail.state.lock();
+        if tail.closed {
+            return Err(PushError::Closed(item));
+        }
+        if let Some(capacity) = tail.capacity {
+            let limit = capacity.saturating_add(slack.min(tail.max_slack));
+            let is_full = |popped| self.tail.count().wrapping_sub(popped) >= limit;
+            if is_full(tail.known_popped) {
+                tail.known_popped = self.head.count();
+                if is_full(tail.known_popped) {
+                    return Err(PushError::Full(item));
+                }
+            }
+        }
+        tail.chunks.push(item);
+        self.tail.advance(1);
+        Ok(())
+    }
+
+    #[inline]
+    fn pop(&self) -> Option<T> {
+        let mut head = self.head.state.lock();
+        if head.is_empty() {
+            if self.tail.count() == self.head.count() {
+                return None;
+            }
+            self.tail.state.lock().chunks.refill(&mut head);
+        }
+        self.head.advance(1);
+        head.pop_front()
+    }
+
+    #[inline]
+    fn len(&self) -> usize {
+        // The head first: it can never pass a tail that is read later.
+        let popped = self.head.count();
+        self.tail.count().wrapping_sub(popped)
+    }
+
+    fn capacity(&self) -> Option<usize> {
+        self.tail.state.lock().capacity
+    }
+
+    fn close(&self) {
+        self.tail.state.lock().closed = true;
+    }
+
+    fn reopen(&self) {
+        self.tail.state.lock().closed = false;
+    }
+
+    fn extract(&self, select: &mut dyn FnMut(&T) -> bool) -> Vec<T> {
+        let mut head = self.head.state.lock();
+        let mut tail = self.tail.state.lock();
+        let mut extracted = Vec::new();
+        let mut sift = |item| match select(&item) {
+            true => {
+                extracted.push(item);
+                None
+            }
+            false => Some(item),
+        };
+        for _ in 0..head.len() {
+            let survivor = head.pop_front().and_then(&mut sift);
+            head.extend(survivor);
+        }
+        tail.chunks.sift(sift);
+        self.head.advance(extracted.len());
+        extracted
+    }
+
+    fn set_capacity(&self, capacity: Option<usize>) -> Result<(), CapacityError> {
+        let capacity = capacity.map(CapacityError::check::<T>).transpose()?;
+        let mut tail = self.tail.state.lock();
+        tail.capacity = capacity;
+        tail.known_popped = self.head.count();
+        Ok(())
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities::OVERFLOWS
+    }
+}
+
+impl<T: Send> fmt::Debug for LinkedQueue<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LinkedQueue")
+            .field("len", &self.len())
+            .field("capacity", &self.capacity())
+            .finish()
+    }
+}

@@ -1,0 +1,39 @@
+//! The workspace's own commands, one module each.
+
+mod bench;
+mod plugin;
+mod sanitize;
+mod stress;
+
+use std::path::Path;
+
+use clap::Parser;
+
+/// The workspace's own commands.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Command {
+    /// Compare queues, policies and sizes, beside other pools
+    Bench(bench::Args),
+    /// Write or check a rejection-policy plugin
+    Plugin(plugin::Args),
+    /// Run the tests under AddressSanitizer and ThreadSanitizer
+    Sanitize(sanitize::Args),
+    /// Throw random work at random pools, and account for every task
+    Stress(stress::Args),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Command::parse() {
+        Command::Bench(args) => bench::run(args),
+        Command::Plugin(args) => plugin::run(args),
+        Command::Sanitize(args) => sanitize::run(args),
+        Command::Stress(args) => stress::run(args),
+    }
+}
+
+/// The folder of the workspace manifest.
+fn workspace_root() -> &'static Path {
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.parent().expect("xtask is inside the workspace")
+}
