@@ -7,7 +7,9 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
-use object::{Architecture, BinaryFormat, FileKind, Object, ObjectKind, ObjectSegment};
+use object::{
+    Architecture, BinaryFormat, FileKind, Object, ObjectKind, ObjectSection, ObjectSegment,
+};
 
 use crate::{ENTRY, LoadFailure, Plugin};
 
@@ -29,6 +31,16 @@ const PROCESSOR: Option<Architecture> = cfg_select! {
 
 /// The file's bytes. Everything later works on these, so the file may change meanwhile.
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>, LoadFailure> {
+    let bytes = read_once(path)?;
+    // A read that races an overwrite can join the start of one library to the end of another,
+    // and that passes every other check. Timestamps are too coarse to show it.
+    if read_once(path)? != bytes {
+        return Err(LoadFailure::Damaged("it changed as it was read".into()));
+    }
+    Ok(bytes)
+}
+
+fn read_once(path: &Path) -> Result<Vec<u8>, LoadFailure> {
     // Asked before opening, because opening a pipe blocks.
     let metadata = fs::metadata(path).map_err(LoadFailure::Read)?;
     if !metadata.is_file() {
@@ -65,6 +77,10 @@ pub(crate) fn check(bytes: &[u8]) -> Result<(), LoadFailure> {
     }
     for segment in library.segments() {
         segment.data().map_err(damaged)?;
+    }
+    // A file that was given its length before its content ends in zeros.
+    if library.sections().all(|section| section.size() == 0) {
+        return Err(LoadFailure::Damaged("it has no sections".into()));
     }
 
     let prefix = if format == BinaryFormat::MachO {

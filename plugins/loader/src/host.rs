@@ -29,20 +29,24 @@ unsafe extern "C" fn write_log(level: u32, target: PoolSlice, message: PoolSlice
     });
 }
 
-/// A reply whose explanation goes to `cause`, which must stay put while the plugin has the reply.
+/// Lends a reply to `call`. Each explanation that the plugin gives goes to `on_explain`.
 #[inline]
-pub(crate) fn reply(cause: *mut Option<String>) -> PoolReply {
-    PoolReply {
+pub(crate) fn with_reply<F: FnMut(&str), R>(
+    mut on_explain: F,
+    call: impl FnOnce(&mut PoolReply) -> R,
+) -> R {
+    call(&mut PoolReply {
         size: size_of::<PoolReply>() as u32,
         reserved: 0,
         delay_ns: 0,
-        context: cause.cast(),
-        explain,
-    }
+        context: (&raw mut on_explain).cast(),
+        explain: explain::<F>,
+    })
 }
 
-unsafe extern "C" fn explain(context: *mut c_void, cause: PoolSlice) {
-    // SAFETY: the ABI has the plugin pass the reply's own context, during the call that lent the
-    // reply, and lend the text for this call.
-    unsafe { *context.cast::<Option<String>>() = Some(cause.text_lossy().into_owned()) }
+unsafe extern "C" fn explain<F: FnMut(&str)>(context: *mut c_void, cause: PoolSlice) {
+    // SAFETY: the ABI has the plugin pass the reply's own context, on one thread at a time and
+    // during the call that lent the reply, and lend the text for this call.
+    let (on_explain, cause) = unsafe { (&mut *context.cast::<F>(), cause.text_lossy()) };
+    on_explain(&cause);
 }

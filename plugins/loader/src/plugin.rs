@@ -86,7 +86,8 @@ impl Plugin {
 
     /// Turns an answer that is no verdict into a refusal that says why.
     #[cold]
-    fn fail(&self, answer: u32, cause: Option<String>, rejection: &Rejection<'_>) -> Verdict {
+    fn fail(&self, answer: u32, explained: bool, rejection: &Rejection<'_>) -> Verdict {
+        let cause = rejection.take_explanation().filter(|_| explained);
         let cause = match answer {
             POOL_FAILED => cause.unwrap_or_else(|| NO_CAUSE.into()),
             unknown => format!("it gave the unknown verdict {unknown}"),
@@ -115,29 +116,30 @@ unsafe fn create(descriptor: &PoolDescriptor, settings: &str) -> Result<*mut c_v
         len: settings.len() as u64,
         ..PoolSlice::of(&terminated)
     };
-    let mut cause = None;
-    let mut reply = host::reply(&raw mut cause);
-    // SAFETY: the host lasts for ever, and the rest outlives the call.
-    match unsafe { create(&host::HOST, settings, &mut state, &mut reply) } {
-        POOL_OK => Ok(state),
-        _ => Err(cause.unwrap_or_else(|| NO_CAUSE.into())),
-    }
+    let mut cause = NO_CAUSE.to_owned();
+    let status = host::with_reply(
+        |text| cause = text.to_owned(),
+        // SAFETY: the host lasts for ever, and the rest outlives the call.
+        |reply| unsafe { create(&host::HOST, settings, &mut state, reply) },
+    );
+    (status == POOL_OK).then_some(state).ok_or(cause)
 }
 
 impl RejectionPolicy for Plugin {
     fn decide(&self, rejection: &Rejection<'_>) -> Verdict {
         let question = PoolRejection::encode(rejection);
-        let mut cause = None;
-        let mut reply = host::reply(&raw mut cause);
-        // SAFETY: the state lives until `self` is dropped, and the rest outlives the call.
-        let answer = unsafe { (self.decide)(self.state, &question, &mut reply) };
-        let Some(verdict) = reply.decode_verdict(answer) else {
-            return self.fail(answer, cause, rejection);
-        };
-        if let Some(cause) = cause {
+        // Otherwise any explanation is that of an earlier policy in a chain.
+        let mut explained = false;
+        let on_explain = |cause: &str| {
             rejection.explain(cause);
-        }
-        verdict
+            explained = true;
+        };
+        let verdict = host::with_reply(on_explain, |reply| {
+            // SAFETY: the state lives until `self` is dropped, and the rest outlives the call.
+            let answer = unsafe { (self.decide)(self.state, &question, reply) };
+            reply.decode_verdict(answer).ok_or(answer)
+        });
+        verdict.unwrap_or_else(|answer| self.fail(answer, explained, rejection))
     }
 }
 

@@ -45,7 +45,9 @@ impl PoolSlice {
     /// As for [`bytes`](Self::bytes).
     pub unsafe fn text_lossy<'a>(self) -> Cow<'a, str> {
         // SAFETY: the same contract.
-        String::from_utf8_lossy(unsafe { self.bytes() }.unwrap_or_default())
+        let bytes = unsafe { self.bytes() }.unwrap_or_default();
+        // The strict check is the faster one.
+        str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
     }
 
     /// Text from the host.

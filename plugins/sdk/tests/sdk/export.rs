@@ -6,10 +6,13 @@ use std::{fmt, io, ptr};
 use pool_plugin_sdk::abi::*;
 use pool_plugin_sdk::{RejectReason, Rejection, Verdict, export_policy};
 
-export_policy!(name = "test", create = |settings| match settings {
-    "" => Ok(|_: &Rejection<'_>| Verdict::RunOnCaller),
-    _ => Err(Wrapper(io::Error::other("the root cause")).into()),
-});
+export_policy!(
+    name = "test",
+    create = |settings| match settings {
+        "" => Ok(|_: &Rejection<'_>| Verdict::RunOnCaller),
+        _ => Err(Wrapper(io::Error::other("the root cause")).into()),
+    }
+);
 
 #[derive(Debug)]
 struct Wrapper(io::Error);
@@ -100,5 +103,8 @@ fn a_plugin_serves_a_newer_host_and_defers_on_a_reason_it_does_not_know() {
 #[test]
 fn a_failing_create_gives_the_whole_chain_of_causes() {
     let (status, cause) = create("bad", &mut ptr::null_mut());
-    assert_eq!((status, &*cause), (POOL_FAILED, "the symptom: the root cause"));
+    assert_eq!(
+        (status, &*cause),
+        (POOL_FAILED, "the symptom: the root cause")
+    );
 }

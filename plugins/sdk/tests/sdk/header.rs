@@ -18,7 +18,10 @@ fn the_committed_header_is_the_one_cbindgen_generates() {
         fs::write(&header, &generated).unwrap();
     }
     assert!(
-        fs::read_to_string(header).unwrap().lines().eq(generated.lines()),
+        fs::read_to_string(header)
+            .unwrap()
+            .lines()
+            .eq(generated.lines()),
         "the header is stale; run UPDATE_HEADER=1 cargo test -p pool-plugin-sdk header"
     );
 }
