@@ -30,6 +30,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod adapter;
 mod error;
 mod executor;
 mod forward;
@@ -38,6 +39,7 @@ mod handle;
 mod hooks;
 pub mod host;
 pub mod interrupt;
+mod invoke;
 mod policy;
 mod queue;
 mod schedule;
@@ -50,11 +52,13 @@ mod time;
 mod unwind;
 pub mod wait;
 
+pub use adapter::{FromFn, from_fn};
 pub use error::{JoinError, Panic, RejectReason, Rejected};
 pub use executor::{BoxFuture, Executor, ExecutorExt, ExecutorService, ShutdownReport};
 pub use future::{CancelOnDrop, ScheduledHandle, TaskFuture};
 pub use handle::{Cancellation, TaskHandle};
 pub use hooks::{Carried, Hooks, RunReport, RunTiming};
+pub use invoke::{Failure, InvokeError, InvokeExt};
 pub use policy::{Load, Rejection, RejectionPolicy, Verdict};
 pub use queue::{
     Abilities, CapacityError, Delayed, Eviction, Lane, Next, Prioritized, PushError, Queue,
