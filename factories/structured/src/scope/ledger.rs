@@ -1,0 +1,164 @@
+//! The tasks that a scope has yet to account for, and what went wrong with the others.
+
+use std::any::Any;
+use std::future::poll_fn;
+use std::mem;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::task::{Poll, Waker};
+
+use pool_api::host::contain;
+use pool_api::sync::Mutex;
+use pool_api::sync::atomic::AtomicBool;
+use pool_api::sync::atomic::Ordering::Relaxed;
+use pool_api::{Executor, JoinError, Task};
+
+use super::entry::Entry;
+use crate::TaskError;
+use crate::waiting::Ticket;
+
+type Payload = Box<dyn Any + Send>;
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    arrivals: Mutex<Arrivals>,
+    /// Set once the scope cancels everything. A task that misses it is cancelled on arrival.
+    stopped: AtomicBool,
+    first_error: Mutex<Option<TaskError>>,
+    first_panic: Mutex<Option<Payload>>,
+}
+
+#[derive(Default)]
+struct Arrivals {
+    backlog: Backlog,
+    /// The scope's caller, if it is asleep and wants to hear of a new task.
+    listener: Option<Waker>,
+}
+
+/// A list of entries that sheds the spent ones whenever it has doubled, so that its length follows
+/// the number of unfinished tasks at a constant cost for each.
+#[derive(Default)]
+pub(super) struct Backlog {
+    entries: Vec<Entry>,
+    survivors: usize,
+}
+
+impl Backlog {
+    const MIN_SWEEP: usize = 64;
+
+    /// Returns what it sheds, to be [reaped](Ledger::reap) under no lock.
+    #[must_use]
+    pub(super) fn push(&mut self, entry: Entry) -> Vec<Entry> {
+        self.entries.push(entry);
+        if self.entries.len() < Self::MIN_SWEEP.max(2 * self.survivors) {
+            return Vec::new();
+        }
+        let spent = self.entries.extract_if(.., |entry| entry.is_spent());
+        let spent = spent.collect();
+        self.survivors = self.entries.len();
+        spent
+    }
+
+    pub(super) fn take(&mut self) -> Vec<Entry> {
+        mem::take(self).entries
+    }
+}
+
+impl Ledger {
+    /// Hands `task` to `executor` and records `entry`, even if the executor panics.
+    ///
+    /// The entry comes second so that whoever sees it can already help with the task.
+    pub(super) fn start(&self, executor: &dyn Executor, task: Task, entry: Entry) {
+        let submitted = catch_unwind(AssertUnwindSafe(|| {
+            if !self.is_stopped()
+                && let Err(rejected) = executor.execute_task(task.tethered())
+            {
+                self.note_error(rejected.into());
+                entry.cancel();
+            }
+        }));
+        let (spent, listener) = {
+            let mut arrivals = self.arrivals.lock();
+            (arrivals.backlog.push(entry), arrivals.listener.take())
+        };
+        listener.into_iter().for_each(Waker::wake);
+        self.reap(spent);
+        submitted.unwrap_or_else(|payload| resume_unwind(payload));
+    }
+
+    /// The entries recorded since the last call.
+    pub(super) fn take(&self) -> Vec<Entry> {
+        self.arrivals.lock().backlog.take()
+    }
+
+    /// Resolves once there is something to [`take`](Self::take).
+    pub(super) fn arrival(&self) -> impl Future<Output = ()> {
+        poll_fn(|context| {
+            let mut arrivals = self.arrivals.lock();
+            if !arrivals.backlog.entries.is_empty() {
+                return Poll::Ready(());
+            }
+            arrivals.listener = Some(context.waker().clone());
+            Poll::Pending
+        })
+    }
+
+    /// Joins tasks that are done, drops their values, and notes what went wrong.
+    pub(super) fn reap(&self, entries: impl IntoIterator<Item = Entry>) {
+        for entry in entries {
+            match catch_unwind(AssertUnwindSafe(|| entry.discard())) {
+                Ok(Ok(())) => {}
+                Ok(Err(JoinError::Panicked(panic))) => self.note_panic(panic.into_payload()),
+                Ok(Err(unrun)) => self.note_error(unrun.into()),
+                Err(payload) => self.note_panic(payload),
+            }
+        }
+    }
+
+    pub(super) fn stop(&self) {
+        self.stopped.store(true, Relaxed);
+    }
+
+    pub(super) fn is_stopped(&self) -> bool {
+        self.stopped.load(Relaxed)
+    }
+
+    pub(super) fn note_error(&self, error: TaskError) {
+        keep_first(&self.first_error, error);
+    }
+
+    fn note_panic(&self, payload: Payload) {
+        keep_first(&self.first_panic, payload).map(log_panic);
+    }
+
+    /// How the scope ends, given how its body did.
+    pub(super) fn verdict<R>(&self, body: Result<R, Payload>) -> Result<R, TaskError> {
+        let error = self.first_error.lock().take();
+        let panic = self.first_panic.lock().take();
+        match (body, panic) {
+            (Ok(value), None) => error.map_or(Ok(value), Err),
+            (Ok(value), Some(panic)) => {
+                // Dropped before unwinding begins, when a second panic would abort.
+                contain("the destructor of a scope's value", || drop(value));
+                resume_unwind(panic)
+            }
+            (Err(of_body), panic) => {
+                panic.map(log_panic);
+                resume_unwind(of_body)
+            }
+        }
+    }
+}
+
+/// Stores `value` if it is the first, and otherwise gives it back to be dropped under no lock.
+fn keep_first<T>(first: &Mutex<Option<T>>, value: T) -> Option<T> {
+    let mut first = first.lock();
+    match *first {
+        Some(_) => Some(value),
+        None => first.replace(value),
+    }
+}
+
+/// Also disposes of a payload whose destructor panics.
+fn log_panic(payload: Payload) -> Option<()> {
+    contain("a scope's task", || resume_unwind(payload))
+}
