@@ -1,0 +1,8 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod queue;
+
+pub use pool_api::{Delayed, Moment};
+pub use pool_queue_blocking::{BlockingQueue, PutError, TakeError};
+pub use queue::DelayQueue;

@@ -1,0 +1,94 @@
+//! The ways in for threads that have no lane, and the bound on them.
+
+use std::array;
+use std::cell::Cell;
+
+use crossbeam_utils::CachePadded;
+use pool_api::sync::atomic::{AtomicUsize, Ordering};
+use pool_api::sync::{Mutex, thread_local};
+use pool_api::{PushError, Queue};
+use pool_queue_linked::LinkedQueue;
+
+pub(crate) const INLETS: usize = 4;
+/// An inlet is credited with one part in this many of the free room, up to a limit.
+const CREDIT_SHARE: usize = 4 * INLETS;
+const MOST_CREDIT: usize = 255;
+
+pub(crate) struct Inlets<T> {
+    inlets: [Inlet<T>; INLETS],
+    /// Locked from counting the items to pushing, which makes a bound exact where it gives no credit.
+    capacity: Mutex<Option<usize>>,
+}
+
+struct Inlet<T> {
+    fifo: LinkedQueue<T>,
+    /// Pushes left before the items must be counted again, which reads every worker's cache lines.
+    credit: CachePadded<AtomicUsize>,
+}
+
+/// The inlet that the calling thread keeps to, so that its items stay in order.
+pub(crate) fn own_inlet() -> usize {
+    // It orders nothing, so a model checker need not see it.
+    static THREADS: std::sync::atomic::AtomicUsize = std::sync::atomic::AtomicUsize::new(0);
+    thread_local!(static INLET: Cell<usize> = Cell::new(THREADS.fetch_add(1, Ordering::Relaxed)));
+    INLET.with(Cell::get) % INLETS
+}
+
+impl<T: Send> Inlets<T> {
+    pub(crate) fn new(capacity: Option<usize>) -> Self {
+        Self {
+            inlets: array::from_fn(|_| Inlet {
+                fifo: LinkedQueue::unbounded(),
+                credit: CachePadded::new(AtomicUsize::new(0)),
+            }),
+            capacity: Mutex::new(capacity),
+        }
+    }
+
+    pub(crate) fn fifo(&self, index: usize) -> Option<&LinkedQueue<T>> {
+        self.inlets.get(index).map(|inlet| &inlet.fifo)
+    }
+
+    pub(crate) fn fifos(&self) -> impl Iterator<Item = &LinkedQueue<T>> {
+        self.inlets.iter().map(|inlet| &inlet.fifo)
+    }
+
+    /// Adds `item` unless the whole queue, whose length `count` gives, is full.
+    #[inline]
+    pub(crate) fn push(
+        &self,
+        item: T,
+        slack: usize,
+        count: impl FnOnce() -> usize,
+    ) -> Result<(), PushError<T>> {
+        let Inlet { fifo, credit } = &self.inlets[own_inlet()];
+        let spend = |credit: usize| credit.checked_sub(1);
+        if credit
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend)
+            .is_ok()
+        {
+            return fifo.push(item);
+        }
+
+        let capacity = self.capacity.lock();
+        let (limit, len) = capacity.map_or((usize::MAX, 0), |limit| (limit, count()));
+        if len >= limit.saturating_add(slack) {
+            return Err(PushError::Full(item));
+        }
+        let room = limit.saturating_sub(len + 1);
+        credit.store((room / CREDIT_SHARE).min(MOST_CREDIT), Ordering::Relaxed);
+        fifo.push(item)
+    }
+
+    pub(crate) fn capacity(&self) -> Option<usize> {
+        *self.capacity.lock()
+    }
+
+    pub(crate) fn set_capacity(&self, new: Option<usize>) {
+        let mut capacity = self.capacity.lock();
+        *capacity = new;
+        for inlet in &self.inlets {
+            inlet.credit.store(0, Ordering::Relaxed);
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! Everywhere an item can be, and the order in which to look.
+//!
+//! An item stays where it was pushed, with one exception: a deque cannot be filtered, so `extract`
+//! first sweeps the deques into the spill. Whoever must not miss an item looks along that path:
+//! the deques, then whether a sweep is under way, then the spill.
+
+use std::sync::Arc;
+use std::{iter, mem};
+
+use pool_api::sync::Mutex;
+use pool_api::sync::atomic::{AtomicBool, Ordering, fence};
+use pool_api::{PushError, Queue};
+use pool_queue_linked::LinkedQueue;
+
+use crate::deque::{Deque, Owner};
+use crate::inlets::{INLETS, Inlets};
+
+/// The inlets and the spill.
+const FIFOS: usize = INLETS + 1;
+/// One pop in this many goes first to a place that the taker would otherwise get to last.
+pub(crate) const TURN: usize = 32;
+/// One pop in this many takes a deque's oldest item even though the taker has items of its own. Doing
+/// so opens another branch of a tree of tasks, so it is rare.
+const LONG_TURN: usize = 32 * TURN;
+
+pub(crate) struct Store<T> {
+    pub(crate) inlets: Inlets<T>,
+    /// Items of lanes that their deques do not hold. It is never closed.
+    spill: LinkedQueue<T>,
+    /// As many as there have ever been lanes at once.
+    deques: boxcar::Vec<Arc<Deque<T>>>,
+    /// The deques of dropped lanes. Their items can still be stolen, and a new lane takes one over.
+    vacant: Mutex<Vec<Owner<T>>>,
+    sweep: Mutex<()>,
+    sweeping: AtomicBool,
+    closed: AtomicBool,
+}
+
+impl<T: Send> Store<T> {
+    pub(crate) fn new(capacity: Option<usize>) -> Self {
+        Self {
+            inlets: Inlets::new(capacity),
+            spill: LinkedQueue::unbounded(),
+            deques: boxcar::Vec::new(),
+            vacant: Mutex::new(Vec::new()),
+            sweep: Mutex::new(()),
+            sweeping: AtomicBool::new(false),
+            closed: AtomicBool::new(false),
+        }
+    }
+
+    pub(crate) fn occupy(&self) -> Owner<T> {
+        self.vacant.lock().pop().unwrap_or_else(|| {
+            let owner = Owner::new();
+            self.deques.push(owner.deque());
+            owner
+        })
+    }
+
+    pub(crate) fn vacate(&self, owner: Owner<T>) {
+        self.vacant.lock().push(owner);
+    }
+
+    pub(crate) fn spill(&self, item: T) {
+        let refused = self.spill.push(item).err().map(PushError::into_inner);
+        assert!(refused.is_none(), "the spill is unbounded and always open");
+    }
+
+    /// What a taker should have before its own newest item, on a `turn` that is a multiple of [`TURN`].
+    #[cold]
+    pub(crate) fn pop_overdue(&self, turn: usize, has_own: bool) -> Option<T> {
+        let steal_first = !has_own || turn.is_multiple_of(LONG_TURN);
+        let stolen = steal_first.then(|| self.steal(turn)).flatten();
+        stolen.or_else(|| self.pop_fifo(turn))
+    }
+
+    /// Removes an item from anywhere. Where the search begins moves round with `turn`.
+    pub(crate) fn pop_any(&self, turn: usize) -> Option<T> {
+        let found = self.pop_fifo(turn).or_else(|| self.steal(turn));
+        found.or_else(|| {
+            let _no_sweep = self.is_sweeping().then(|| self.sweep.lock());
+            self.spill.pop()
+        })
+    }
+
+    fn pop_fifo(&self, turn: usize) -> Option<T> {
+        rotation(turn / TURN, FIFOS)
+            .find_map(|index| self.inlets.fifo(index).unwrap_or(&self.spill).pop())
+    }
+
+    fn steal(&self, turn: usize) -> Option<T> {
+        // Deques are added under one lock, so their indices have no gaps.
+        rotation(turn / LONG_TURN, self.deques.count())
+            .find_map(|index| self.deques.get(index)?.steal())
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        let _no_sweep = self.sweep.lock();
+        let deques = self.deques().map(Deque::len);
+        deques.chain(self.fifos().map(Queue::len)).sum()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.deques().all(|deque| deque.len() == 0)
+            && !self.is_sweeping()
+            && self.fifos().all(Queue::is_empty)
+    }
+
+    pub(crate) fn extract(&self, select: &mut dyn FnMut(&T) -> bool) -> Vec<T> {
+        self.sweep();
+        let mut picked = Picked(self, Vec::new());
+        for fifo in self.fifos() {
+            picked.1.append(&mut fifo.extract(select));
+        }
+        mem::take(&mut picked.1)
+    }
+
+    fn sweep(&self) {
+        let _sweep = self.sweep.lock();
+        for deque in self.deques() {
+            // No more than are there now, or a busy owner could keep the sweep going for ever.
+            for _ in 0..deque.len() {
+                self.sweeping.store(true, Ordering::Release);
+                let Some(item) = deque.steal() else { break };
+                self.spill(item);
+            }
+        }
+        self.sweeping.store(false, Ordering::Release);
+    }
+
+    fn is_sweeping(&self) -> bool {
+        self.sweeping.load(Ordering::Acquire)
+    }
+
+    pub(crate) fn close(&self) {
+        self.closed.store(true, Ordering::Release);
+        fence(Ordering::SeqCst);
+        self.deques().for_each(Deque::await_push);
+        self.inlets.fifos().for_each(Queue::close);
+    }
+
+    pub(crate) fn reopen(&self) {
+        self.inlets.fifos().for_each(Queue::reopen);
+        self.closed.store(false, Ordering::Release);
+    }
+
+    #[inline]
+    pub(crate) fn is_closed(&self) -> bool {
+        self.closed.load(Ordering::Acquire)
+    }
+
+    fn deques(&self) -> impl Iterator<Item = &Deque<T>> {
+        self.deques.iter().map(|(_, deque)| &**deque)
+    }
+
+    fn fifos(&self) -> impl Iterator<Item = &LinkedQueue<T>> {
+        self.inlets.fifos().chain(iter::once(&self.spill))
+    }
+}
+
+/// Every index below `count`, beginning at `first` and wrapping round.
+fn rotation(first: usize, count: usize) -> impl Iterator<Item = usize> {
+    let first = first.checked_rem(count).unwrap_or(0);
+    (first..count).chain(0..first)
+}
+
+/// Items picked so far. They go back into the store if `select` panics over a later one.
+struct Picked<'a, T: Send>(&'a Store<T>, Vec<T>);
+
+impl<T: Send> Drop for Picked<'_, T> {
+    fn drop(&mut self) {
+        self.1.drain(..).for_each(|item| self.0.spill(item));
+    }
+}
