@@ -1,13 +1,12 @@
 //! One worker's way in and out.
 
-use std::cell::Cell;
 use std::mem;
 use std::sync::Arc;
 
 use pool_api::{Lane, PushError};
 
 use crate::deque::Owner;
-use crate::store::{Store, TURN};
+use crate::store::{Search, Store};
 
 /// The most items in one deque. A deque that thieves empty never shrinks, so it must not grow large.
 const DEQUE_LIMIT: usize = 4096;
@@ -15,7 +14,7 @@ const DEQUE_LIMIT: usize = 4096;
 pub(crate) struct WorkerLane<T: Send> {
     store: Arc<Store<T>>,
     owner: Owner<T>,
-    pops: Cell<usize>,
+    search: Search,
 }
 
 impl<T: Send> WorkerLane<T> {
@@ -23,7 +22,7 @@ impl<T: Send> WorkerLane<T> {
         Self {
             owner: store.occupy(),
             store,
-            pops: Cell::new(0),
+            search: Search::default(),
         }
     }
 }
@@ -44,14 +43,7 @@ impl<T: Send> Lane<T> for WorkerLane<T> {
     }
 
     fn pop(&self) -> Option<T> {
-        let turn = self.pops.get().wrapping_add(1);
-        self.pops.set(turn);
-        if turn.is_multiple_of(TURN)
-            && let Some(item) = self.store.pop_overdue(turn, self.owner.len() > 0)
-        {
-            return Some(item);
-        }
-        self.owner.pop().or_else(|| self.store.pop_any(turn))
+        self.store.pop(&self.search, Some(&self.owner))
     }
 
     fn pop_if(&self, wanted: &dyn Fn(&T) -> bool) -> Option<T> {

@@ -9,7 +9,7 @@ use pool_api::{Abilities, CapacityError, Eviction, Lane, PushError, Queue};
 
 use crate::inlets::own_inlet;
 use crate::lane::WorkerLane;
-use crate::store::{Store, TURN};
+use crate::store::{Search, Store};
 
 /// Gives each worker a [lane](Queue::lane) of its own, and lets anyone steal from it.
 ///
@@ -61,11 +61,9 @@ impl<T: Send + 'static> Queue<T> for WorkStealingQueue<T> {
     }
 
     fn pop(&self) -> Option<T> {
-        let turn = self.pops.fetch_add(1, Ordering::Relaxed).wrapping_add(1);
-        let overdue = turn
-            .is_multiple_of(TURN)
-            .then(|| self.store.pop_overdue(turn, false));
-        overdue.flatten().or_else(|| self.store.pop_any(turn))
+        let search = Search::default();
+        search.turn.set(self.pops.fetch_add(1, Ordering::Relaxed));
+        self.store.pop(&search, None)
     }
 
     fn len(&self) -> usize {
@@ -94,7 +92,9 @@ impl<T: Send + 'static> Queue<T> for WorkStealingQueue<T> {
 
     /// Gives up the oldest item of the caller's own inlet if there is one, and else any item.
     fn evict(&self, _newcomer: &T) -> Eviction<T> {
-        let oldest = self.store.pop_any(own_inlet() * TURN);
+        let search = Search::default();
+        search.fifo.set(Some(own_inlet()));
+        let oldest = self.store.pop_any(&search);
         oldest.map_or(Eviction::Nothing, Eviction::Evicted)
     }
 

@@ -4,8 +4,9 @@
 //! first sweeps the deques into the spill. Whoever must not miss an item looks along that path:
 //! the deques, then whether a sweep is under way, then the spill.
 
+use std::cell::Cell;
+use std::iter;
 use std::sync::Arc;
-use std::{iter, mem};
 
 use pool_api::sync::Mutex;
 use pool_api::sync::atomic::{AtomicBool, Ordering, fence};
@@ -18,10 +19,19 @@ use crate::inlets::{INLETS, Inlets};
 /// The inlets and the spill.
 const FIFOS: usize = INLETS + 1;
 /// One pop in this many goes first to a place that the taker would otherwise get to last.
-pub(crate) const TURN: usize = 32;
+const TURN: usize = 32;
 /// One pop in this many takes a deque's oldest item even though the taker has items of its own. Doing
 /// so opens another branch of a tree of tasks, so it is rare.
 const LONG_TURN: usize = 32 * TURN;
+
+/// Where one taker begins to look. It moves round, so that nothing is passed over for ever.
+#[derive(Default)]
+pub(crate) struct Search {
+    /// Counts the taker's pops.
+    pub(crate) turn: Cell<usize>,
+    /// The FIFO that gave an item last time.
+    pub(crate) fifo: Cell<Option<usize>>,
+}
 
 pub(crate) struct Store<T> {
     pub(crate) inlets: Inlets<T>,
@@ -66,31 +76,60 @@ impl<T: Send> Store<T> {
         assert!(refused.is_none(), "the spill is unbounded and always open");
     }
 
-    /// What a taker should have before its own newest item, on a `turn` that is a multiple of [`TURN`].
-    #[cold]
-    pub(crate) fn pop_overdue(&self, turn: usize, has_own: bool) -> Option<T> {
-        let steal_first = !has_own || turn.is_multiple_of(LONG_TURN);
-        let stolen = steal_first.then(|| self.steal(turn)).flatten();
-        stolen.or_else(|| self.pop_fifo(turn))
+    /// One pop of a taker, whose own deque, if it has one, usually comes first.
+    #[inline]
+    pub(crate) fn pop(&self, search: &Search, own: Option<&Owner<T>>) -> Option<T> {
+        let turn = search.turn.get().wrapping_add(1);
+        search.turn.set(turn);
+        if turn.is_multiple_of(TURN)
+            && let Some(item) = self.pop_overdue(search, own.is_some_and(|own| own.len() > 0))
+        {
+            return Some(item);
+        }
+        if let Some(item) = own.and_then(Owner::pop) {
+            return Some(item);
+        }
+        self.pop_any(search)
     }
 
-    /// Removes an item from anywhere. Where the search begins moves round with `turn`.
-    pub(crate) fn pop_any(&self, turn: usize) -> Option<T> {
-        let found = self.pop_fifo(turn).or_else(|| self.steal(turn));
+    #[cold]
+    fn pop_overdue(&self, search: &Search, has_own: bool) -> Option<T> {
+        let steal_first = !has_own || search.turn.get().is_multiple_of(LONG_TURN);
+        let stolen = steal_first.then(|| self.steal(search)).flatten();
+        stolen.or_else(|| self.find_fifo(search))
+    }
+
+    /// Removes an item from anywhere.
+    #[inline]
+    pub(crate) fn pop_any(&self, search: &Search) -> Option<T> {
+        // Asking a busy inlet whether it is empty would disturb its submitter, so just pop.
+        let again = search.fifo.get().and_then(|index| self.fifo(index).pop());
+        again.or_else(|| self.search(search))
+    }
+
+    fn search(&self, search: &Search) -> Option<T> {
+        let found = self.find_fifo(search).or_else(|| self.steal(search));
         found.or_else(|| {
             let _no_sweep = self.is_sweeping().then(|| self.sweep.lock());
-            self.spill.pop()
+            pop_unless_empty(&self.spill)
         })
     }
 
-    fn pop_fifo(&self, turn: usize) -> Option<T> {
-        rotation(turn / TURN, FIFOS)
-            .find_map(|index| self.inlets.fifo(index).unwrap_or(&self.spill).pop())
+    fn find_fifo(&self, search: &Search) -> Option<T> {
+        let (index, item) = rotation(search.turn.get() / TURN, FIFOS)
+            .find_map(|index| Some((index, pop_unless_empty(self.fifo(index))?)))
+            .unzip();
+        search.fifo.set(index);
+        item
     }
 
-    fn steal(&self, turn: usize) -> Option<T> {
+    fn fifo(&self, index: usize) -> &LinkedQueue<T> {
+        self.inlets.fifo(index).unwrap_or(&self.spill)
+    }
+
+    fn steal(&self, search: &Search) -> Option<T> {
         // Deques are added under one lock, so their indices have no gaps.
-        rotation(turn / LONG_TURN, self.deques.count())
+        rotation(search.turn.get() / LONG_TURN, self.deques.count())
             .find_map(|index| self.deques.get(index)?.steal())
     }
 
@@ -108,11 +147,7 @@ impl<T: Send> Store<T> {
 
     pub(crate) fn extract(&self, select: &mut dyn FnMut(&T) -> bool) -> Vec<T> {
         self.sweep();
-        let mut picked = Picked(self, Vec::new());
-        for fifo in self.fifos() {
-            picked.1.append(&mut fifo.extract(select));
-        }
-        mem::take(&mut picked.1)
+        self.fifos().flat_map(|fifo| fifo.extract(select)).collect()
     }
 
     fn sweep(&self) {
@@ -164,11 +199,7 @@ fn rotation(first: usize, count: usize) -> impl Iterator<Item = usize> {
     (first..count).chain(0..first)
 }
 
-/// Items picked so far. They go back into the store if `select` panics over a later one.
-struct Picked<'a, T: Send>(&'a Store<T>, Vec<T>);
-
-impl<T: Send> Drop for Picked<'_, T> {
-    fn drop(&mut self) {
-        self.1.drain(..).for_each(|item| self.0.spill(item));
-    }
+/// Spares an empty FIFO's lock, which every searcher would otherwise write to.
+fn pop_unless_empty<T: Send>(fifo: &LinkedQueue<T>) -> Option<T> {
+    if fifo.is_empty() { None } else { fifo.pop() }
 }

@@ -1,0 +1,5 @@
+//! Waiting on each of the queues.
+
+mod delayed;
+mod spy;
+mod waiting;

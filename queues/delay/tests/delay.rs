@@ -1,0 +1,49 @@
+//! The delay queue's promises.
+
+use std::time::Duration;
+
+use pool_api::{Abilities, Delayed, Moment, Next, Queue};
+use pool_queue_conformance::{Item, Kit, Order, conformance};
+use pool_queue_delay::DelayQueue;
+
+conformance!(delay, Kit::new(Order::Due, |_| DelayQueue::new()));
+
+const HOUR: Duration = Duration::from_secs(3600);
+
+#[test]
+fn an_item_with_no_due_time_is_due_on_arrival() {
+    let queue = DelayQueue::new();
+    queue
+        .push(Item::new(0).due_at(Moment::after(HOUR)))
+        .unwrap();
+    queue.push(Item::new(1).due_at(Moment::now())).unwrap();
+    queue.push(Item::new(2)).unwrap();
+    let pop = || queue.pop().map(|item| item.id());
+    assert_eq!([pop(), pop(), pop()], [Some(1), Some(2), None]);
+    assert_eq!(queue.abilities(), Abilities::DELAYS);
+}
+
+#[test]
+fn removing_the_earliest_item_moves_the_next_due_time() {
+    let (sooner, later) = (Moment::after(HOUR), Moment::after(2 * HOUR));
+    let queue = DelayQueue::new();
+    queue.push(Item::new(0).due_at(later)).unwrap();
+    queue.push(Item::new(1).due_at(sooner)).unwrap();
+    assert_eq!(queue.next(), Next::At(sooner));
+    assert_eq!(queue.extract(&mut |item| item.id() == 1).len(), 1);
+    assert_eq!(queue.next(), Next::At(later));
+}
+
+#[test]
+fn many_timers_are_extracted_in_due_order_with_ties_as_they_came() {
+    let start = Moment::after(HOUR);
+    let queue = DelayQueue::new();
+    for id in 0..20_000 {
+        let due = start + Duration::from_millis(id as u64 * 7919 % 3000);
+        queue.push(Item::new(id).due_at(due)).unwrap();
+    }
+    for half in [queue.extract(&mut |item| item.id() % 2 == 0), queue.drain()] {
+        assert_eq!(half.len(), 10_000);
+        assert!(half.is_sorted_by_key(|item| (item.due(), item.id())));
+    }
+}
