@@ -92,7 +92,13 @@ impl From<rusqlite::Error> for Fault {
             Some(ErrorCode::DatabaseBusy) => ErrorKind::Busy,
             _ => ErrorKind::Io,
         };
-        Self::new(kind, error)
+        match error.sqlite_extended_error_code() {
+            // Its message does not say which operation failed.
+            Some(code) if kind == ErrorKind::Io => {
+                Self::new(kind, format_args!("{error} (SQLite result code {code})"))
+            }
+            _ => Self::new(kind, error),
+        }
     }
 }
 

@@ -1,17 +1,16 @@
 //! The thread that moves jobs from the journal to the executor.
 
+use std::future::poll_fn;
 use std::ops::ControlFlow::{self, Break, Continue};
+use std::pin::pin;
 use std::sync::Arc;
-use std::time::Duration;
+use std::task::Poll;
 
-use pool_api::wait::{Stopped, block_on};
-use pool_api::{Executor, Moment, RejectReason, Task, interrupt};
+use pool_api::wait::block_on;
+use pool_api::{Executor, Moment, RejectReason, Rejected, Task, interrupt};
 
 use super::session::Session;
 use super::ticket::Ticket;
-
-/// How long a finished job's report may wait while the feeder waits for room.
-const REPORT_DELAY: Duration = Duration::from_millis(100);
 
 /// Feeds `executor` until this task is interrupted or the executor is shut down.
 pub(super) fn run(session: &Arc<Session>, executor: &dyn Executor) {
@@ -47,24 +46,31 @@ impl Feeder<'_> {
         Continue(())
     }
 
-    /// Waits until the executor takes `task`. The async form waits for room whatever the policy.
+    /// Waits until the executor takes `task`.
     fn offer(&self, mut task: Task) -> ControlFlow<()> {
-        while !interrupt::is_interrupted() {
-            let mut admission = self.executor.execute_task_async(task);
-            let answer = loop {
-                match block_on(&mut admission, Moment::after(REPORT_DELAY)) {
-                    Ok(answer) => break answer,
-                    Err(Stopped::Interrupted) => return Break(()),
-                    Err(Stopped::TimedOut) => self.session.note(self.session.write_reports()),
-                };
-            };
-            match answer {
+        loop {
+            match self.admit(task)? {
                 Ok(()) => return Continue(()),
-                Err(refusal) if refusal.reason() == RejectReason::ShutDown => break,
+                Err(refusal) if refusal.reason() == RejectReason::ShutDown => return Break(()),
                 Err(refusal) => task = refusal.into_task(),
             }
-            self.session.note(self.session.write_reports());
             self.pause()?;
+        }
+    }
+
+    /// Waits for room, as the async form does whatever the policy, and writes reports meanwhile.
+    fn admit(&self, task: Task) -> ControlFlow<(), Result<(), Rejected>> {
+        let mut admission = self.executor.execute_task_async(task);
+        while !interrupt::is_interrupted() {
+            let mut changed = pin!(self.session.store.changes.next());
+            let reports_due = self.session.write_reports_if_due();
+            let either = poll_fn(|context| match admission.as_mut().poll(context) {
+                Poll::Ready(answer) => Poll::Ready(Some(answer)),
+                Poll::Pending => changed.as_mut().poll(context).map(|()| None),
+            });
+            if let Ok(Some(answer)) = block_on(either, reports_due) {
+                return Continue(answer);
+            }
         }
         Break(())
     }

@@ -4,10 +4,15 @@ use std::mem;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use pool_api::Moment;
+
 use super::ReplayOptions;
 use crate::store::claims::{self, ClaimedJob, Report};
 use crate::store::{Seat, Store};
 use crate::{Handlers, JobId, JournalError, lock};
+
+/// How long a report may wait for others to share its commit. A crash meanwhile repeats the job.
+const REPORT_DELAY: Duration = Duration::from_millis(10);
 
 /// It lives as long as any of its tickets, so their claims outlast a stopped replay.
 pub(super) struct Session {
@@ -23,6 +28,8 @@ struct State {
     /// Claims whose reports are not on disk yet.
     in_flight: usize,
     reports: Vec<(JobId, Report)>,
+    /// When the reports, if there are any, should be written.
+    reports_due: Option<Moment>,
     dropped_unrun: bool,
     feeder_gone: bool,
     error: Option<JournalError>,
@@ -63,6 +70,9 @@ impl Session {
     pub(super) fn report(&self, id: JobId, report: Report) {
         let mut state = lock(&self.state);
         state.dropped_unrun |= matches!(report, Report::Unrun);
+        if state.reports.is_empty() {
+            state.reports_due = Some(Moment::after(REPORT_DELAY));
+        }
         state.reports.push((id, report));
         let feeder_gone = state.feeder_gone;
         drop(state);
@@ -86,9 +96,25 @@ impl Session {
         let mut state = lock(&self.state);
         match written {
             Ok(()) => state.in_flight -= reports.len(),
-            Err(_) => state.reports.append(&mut reports),
+            Err(_) => {
+                state.reports.append(&mut reports);
+                state.reports_due = Some(Moment::after(self.options.poll_interval));
+            }
         }
         written
+    }
+
+    /// Returns when to call again, unless a report comes first.
+    pub(super) fn write_reports_if_due(&self) -> Moment {
+        let due = || {
+            let state = lock(&self.state);
+            let due = state.reports_due.filter(|_| !state.reports.is_empty());
+            due.unwrap_or(Moment::NEVER)
+        };
+        if due() <= Moment::now() {
+            self.note(self.write_reports());
+        }
+        due()
     }
 
     /// Whether the executor has dropped a job unrun since the last call.

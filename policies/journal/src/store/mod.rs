@@ -7,11 +7,11 @@ mod locks;
 mod schema;
 mod signal;
 
-use std::path::{Path, PathBuf};
+use std::fs::{self, File};
+use std::path::{self, Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
-use std::{fs, path};
 
 use rusqlite::{Connection, MAIN_DB, TransactionBehavior};
 
@@ -119,11 +119,18 @@ impl Store {
             return Err(damage.clone());
         }
         let _gate = self.locks.enter(BUSY_TIMEOUT)?;
-        body(connection.as_mut().expect("the store is alive")).inspect_err(|fault| {
-            if fault.kind == ErrorKind::Corrupt {
-                self.damage.get_or_init(|| fault.clone());
-            }
+        let outcome = body(connection.as_mut().expect("the store is alive"));
+        outcome.map_err(|fault| match fault.kind {
+            ErrorKind::Corrupt => self.damage.get_or_init(|| fault).clone(),
+            ErrorKind::Io => self.obstacle().unwrap_or(fault),
+            _ => fault,
         })
+    }
+
+    /// The system's own objection to writing the file, for which SQLite says only "disk I/O error".
+    fn obstacle(&self) -> Option<Fault> {
+        let opened = File::options().write(true).open(&self.path);
+        opened.err().map(Into::into)
     }
 }
 
