@@ -56,8 +56,8 @@ impl PoolsBuilder {
     }
 
     /// Lets `add` give hooks or a thread factory to each pool before it is built, those that a
-    /// reload adds too. It is told the pool's name, as the file spells it. The file's settings,
-    /// defaults included, win over any that `add` sets. It must not call [`Pools::reload`].
+    /// reload adds too. It is told the pool's name, as the file spells it. The file's settings win
+    /// over any that `add` sets. It must not call [`Pools::reload`].
     pub fn customize(
         mut self,
         add: impl Fn(&str, Builder) -> Builder + Send + Sync + 'static,

@@ -83,7 +83,10 @@ impl Registry {
     ) -> Result<Applied, ConfigError> {
         let path = &self.recipe.path;
         let reloading = lock(&self.reloading);
-        let result = read().and_then(|settings| self.apply(&settings));
+        let result = contain("a reload", || self.apply(&read()?)).unwrap_or_else(|| {
+            let message = "the program's own code panicked during the reload; see the log";
+            Err(Problem::new(ErrorKind::Invalid, message))
+        });
         let reload = Reload {
             number: self.last_reload().map_or(1, |last| last.number + 1),
             at: SystemTime::now(),
@@ -164,7 +167,6 @@ impl Drop for Registry {
     }
 }
 
-/// A panic in a customizer strikes before anything is applied, so poison means nothing here.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -126,13 +126,18 @@ fn syntax_problem(error: &toml::de::Error, text: &str, lines: &Lines) -> Problem
         return Problem::new(ErrorKind::Invalid, message);
     };
     let culprit = text.get(span.start..).and_then(|rest| rest.chars().next());
-    let hint = match culprit {
-        Some(letter) if !letter.is_ascii() && letter.is_alphabetic() => {
-            "; a name with letters outside ASCII needs quotes, as in [pools.\"größe\"]"
+    let hint = match culprit.filter(|c| !c.is_ascii()) {
+        Some(letter) if letter.is_alphabetic() => {
+            "; a name with letters outside ASCII needs quotes, as in [pools.\"größe\"]".into()
         }
-        _ => "",
+        // A no-break space or a curly quote, from a web page or a word processor.
+        Some(other) => format!(
+            "; retype the character U+{:04X} in plain ASCII",
+            other as u32
+        ),
+        None => String::new(),
     };
-    Problem::invalid(lines.at(span.start), message + hint)
+    Problem::invalid(lines.at(span.start), message + &hint)
 }
 
 impl fmt::Display for Settings {

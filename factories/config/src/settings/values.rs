@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use bytesize::ByteSize;
+use pool_api::host::contain;
 use serde::Deserialize;
 use toml::Value;
 
@@ -172,7 +173,9 @@ fn duration(value: &Value, or_else: &str) -> Result<Duration, String> {
         ));
     }
     let most = Settings::MAX_DURATION;
-    let read = humantime::parse_duration(&text.to_lowercase()).ok();
+    // humantime panics, instead of failing, on some sums that overflow.
+    let parse = || humantime::parse_duration(&text.to_lowercase()).ok();
+    let read = contain("reading a duration", parse).flatten();
     read.filter(|duration| *duration <= most).ok_or_else(|| {
         let days = most.as_secs() / 86_400;
         let examples = "\"250ms\", \"30s\" or \"1 min\"";

@@ -1,7 +1,8 @@
 //! Tells when some files have changed and their writers have finished.
 //!
-//! It watches folders and not files, because editors and deployment tools replace a file, or a link
-//! on the way to it, rather than write to it.
+//! It watches folders, because editors and deployment tools replace a file, or a link on the way to
+//! it. It watches the files too, because a write to one that is mounted into a container by itself
+//! passes through none of those folders.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -30,7 +31,8 @@ pub(super) struct Changes {
     inbox: Receiver<Message>,
     /// The files and links that matter.
     entries: BTreeSet<PathBuf>,
-    folders: BTreeSet<PathBuf>,
+    /// Their folders, and the files.
+    watched: BTreeSet<PathBuf>,
     /// Files written to and not yet closed, where the system reports closing.
     open: BTreeSet<PathBuf>,
 }
@@ -45,7 +47,7 @@ impl Changes {
             watcher: RecommendedWatcher::new(forward, Config::default().with_event_kinds(kinds))?,
             inbox,
             entries: BTreeSet::new(),
-            folders: BTreeSet::new(),
+            watched: BTreeSet::new(),
             open: BTreeSet::new(),
         };
         Ok((changes, sender))
@@ -57,15 +59,23 @@ impl Changes {
         self.open.retain(|file| self.entries.contains(file));
         let folders = self.entries.iter().filter_map(|entry| entry.parent());
         let folders = BTreeSet::from_iter(folders.map(Path::to_owned));
-        for stale in self.folders.difference(&folders) {
-            // It fails if the folder is gone, and then so is its watch.
+        let files = self.entries.iter().filter(|entry| entry.is_file());
+        let watched = BTreeSet::from_iter(folders.iter().chain(files).cloned());
+        for stale in self.watched.difference(&watched) {
+            // It fails if the path is gone, and then so is its watch.
             let _ = self.watcher.unwatch(stale);
         }
-        self.folders = folders;
-        // Those watched already too: another folder may have taken the name.
-        let folders = self.folders.iter();
-        let watched = folders.map(|f| self.watcher.watch(f, RecursiveMode::NonRecursive));
-        watched.fold(Ok(()), Result::and)
+        self.watched = watched;
+        let mut outcome = Ok(());
+        // Those watched already too: another file or folder may have taken the name.
+        for path in &self.watched {
+            let watching = self.watcher.watch(path, RecursiveMode::NonRecursive);
+            // A file that has just gone, or cannot be read, is still covered by its folder.
+            if folders.contains(path) {
+                outcome = outcome.and(watching);
+            }
+        }
+        outcome
     }
 
     /// Waits for a change.
@@ -114,7 +124,7 @@ impl Changes {
         let written = matches!(event.kind, EventKind::Modify(ModifyKind::Data(_)));
         let mut matters = false;
         for path in &event.paths {
-            if replaced && self.folders.contains(path) {
+            if replaced && self.watched.contains(path) {
                 self.open.retain(|file| !file.starts_with(path));
                 matters = true;
             }

@@ -9,8 +9,6 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 use std::thread::{self, JoinHandle};
 
-use pool_api::host::contain;
-
 use self::changes::{Changes, Message, Stopped};
 use crate::ErrorKind;
 use crate::error::Problem;
@@ -74,7 +72,8 @@ fn reload_on_change(mut changes: Changes, registry: &Registry) -> Result<Infalli
                 break settings;
             }
         };
-        contain("reloading the settings", || registry.reload(|| settings));
+        // The result goes to the log and the listeners.
+        let _ = registry.reload(|| settings);
     }
 }
 
