@@ -24,8 +24,8 @@ pub trait Executor: Send + Sync {
         self.execute_task(task)
     }
 
-    /// Takes `task` once there is room, without blocking a thread. Dropping the future before then
-    /// withdraws the task. Override this if the executor can be full.
+    /// Takes `task` once there is room, without blocking a thread. Dropping the future withdraws a
+    /// task that has not got in yet. Override this if the executor can be full.
     fn execute_task_async(&self, task: Task) -> BoxFuture<'_, Result<(), Rejected>> {
         Box::pin(async { self.try_execute_task(task) })
     }
@@ -46,7 +46,7 @@ pub trait ExecutorExt: Executor {
     }
 
     /// Like [`execute`](Self::execute), but waits for room without blocking a thread, whatever the
-    /// rejection policy. Dropping the future before it is ready withdraws the task.
+    /// rejection policy. Dropping the future withdraws a task that has not got in yet.
     fn execute_async(
         &self,
         work: impl FnOnce() + Send + 'static,

@@ -51,11 +51,12 @@ pub trait Hooks: Send + Sync + 'static {
     /// When a task ends without running, or a periodic one is ended, before its handle settles.
     fn task_unrun(&self, task: TaskInfo<'_>, why: Unrun) {}
 
-    /// On the worker, before each run. It may block; the task already counts as running.
+    /// Before each run, on its thread: a worker, or the submitter if the policy says so. It may
+    /// block; the task already counts as running.
     #[doc(alias = "beforeExecute")]
     fn before_task(&self, task: TaskInfo<'_>, carried: &mut Carried) {}
 
-    /// On the worker, after each run and before the handle settles.
+    /// After each run, on its thread, and before the handle settles.
     #[doc(alias = "afterExecute")]
     fn after_task(&self, task: TaskInfo<'_>, run: &RunReport<'_>, carried: &mut Carried) {}
 

@@ -21,7 +21,8 @@ use crate::sync::thread::{Builder, JoinHandle};
 /// }
 /// ```
 pub trait ThreadFactory: Send + Sync + 'static {
-    /// Runs `body` on a new thread, which should exit when `body` returns.
+    /// Runs `body` on a new thread, which should exit when `body` returns. That thread must not
+    /// submit to the pool before it calls `body`, because the pool may be waiting for it.
     #[doc(alias = "newThread")]
     fn spawn(&self, spec: ThreadSpec, body: Box<dyn FnOnce() + Send>)
     -> io::Result<JoinHandle<()>>;

@@ -36,6 +36,8 @@ pub(crate) struct Control {
     pub(crate) workers: Vec<Arc<Seat>>,
     /// Workers whose thread has been asked for, by thread number, each with its first task.
     pub(crate) starting: BTreeMap<usize, Option<Task>>,
+    /// Submitters that have asked for a worker, and will queue their task once it has begun.
+    pub(crate) expected: usize,
     /// The last attempt to start a thread failed.
     pub(crate) out_of_threads: bool,
     pub(crate) idlers: Idlers,
@@ -74,6 +76,7 @@ impl Control {
             paused: false,
             workers: Vec::new(),
             starting: BTreeMap::new(),
+            expected: 0,
             out_of_threads: false,
             idlers: Idlers::default(),
             blocked: (0, 0),
@@ -111,6 +114,11 @@ impl Control {
 
     pub(crate) fn has_surplus(&self) -> bool {
         self.workers.len() > self.settings.threads.max
+    }
+
+    /// Whether a submitter is counting on a worker for a task that is not in the queue yet.
+    pub(crate) fn somebody_waits(&self) -> bool {
+        self.expected > 0 || !self.line.is_empty()
     }
 
     /// Queued tasks, not counting the vacant.

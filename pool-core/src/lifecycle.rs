@@ -44,6 +44,13 @@ impl Pool {
         control.timers_cancelled |=
             ending == Ending::Dropped || !self.parts.timers_outlive_shutdown;
         self.advance(&mut control, PoolState::ShutDown);
+        self.cancel_unwanted_timers(control);
+    }
+
+    /// Cancels the queued tasks that a pool which is shutting down will not run.
+    #[cold]
+    pub(crate) fn cancel_unwanted_timers(&self, control: Locked<'_>) {
+        self.announce(&control);
         let now = Moment::now();
         let unwanted = match self.abilities.delays {
             true => self.queue().extract(&mut |task| !control.wants(task, now)),

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::sync::{Arc, Weak};
 
 use crossbeam_utils::CachePadded;
-use pool_api::host::{Host, HostId, Registration, WorkerRole};
+use pool_api::host::{Host, HostId, Registration, WorkerRole, contain};
 use pool_api::interrupt::Interrupt;
 use pool_api::sync::{Mutex, thread_local};
 use pool_api::wait::WakeList;
@@ -136,5 +136,16 @@ impl Pool {
         control.errands -= 1;
         self.tend(control);
         result
+    }
+}
+
+impl Drop for Pool {
+    /// The last owner may be a thread-local's destructor, where a panic would abort the process.
+    fn drop(&mut self) {
+        let policy = self.lock().policy.take();
+        contain("the rejection policy's destructor", || drop(policy));
+        contain("the thread factory's destructor", || {
+            drop(self.parts.factory.take())
+        });
     }
 }

@@ -76,7 +76,7 @@ impl Pool {
         if control.draining && control.is_quiet() && self.close_queue_if_empty() {
             control.draining = false;
         }
-        let nothing_left = || self.queue().is_empty() && control.line.is_empty();
+        let nothing_left = || self.queue().is_empty() && !control.somebody_waits();
         if self.dismisses_workers(control) || (control.idlers.is_lingering() && nothing_left()) {
             wakeups.more_workers.append(&mut control.idlers.wake_all());
         } else if control.idlers.need_waking() && !control.paused {

@@ -15,11 +15,14 @@ impl Host for Pool {
         let mut control = self.lock();
         control.vacant += 1;
         control.totals.count_unrun(Unrun::Cancelled);
-        if self.hooks().is_empty() {
-            self.tend(control);
-        } else {
-            self.errand(control, || self.hooks().unrun(task, Unrun::Cancelled));
+        let submitters = control.dismiss_cancelled_waiters();
+        if self.hooks().is_empty() && submitters.is_empty() {
+            return self.tend(control);
         }
+        self.errand(control, || {
+            submitters.iter().for_each(|submitter| submitter.wake_all());
+            self.hooks().unrun(task, Unrun::Cancelled);
+        });
     }
 }
 

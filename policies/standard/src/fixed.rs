@@ -51,7 +51,8 @@ impl RejectionPolicy for DiscardOldest {
     }
 }
 
-/// Blocks the submitter until there is room. Waiters get in first come, first served.
+/// Blocks the submitter until there is room. Waiters get in first come, first served, but line up
+/// afresh when the pool is resumed or reconfigured.
 ///
 /// Shutdown or an interrupt ends the wait with an error. A pool's own tasks never wait: they go over
 /// the bound of a linked or work-stealing queue, and are otherwise refused with `WouldDeadlock`.

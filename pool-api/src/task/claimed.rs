@@ -94,6 +94,12 @@ impl Claimed {
         claim.is_some_and(|claim| !claim.cell().header.state.load().is_detached())
     }
 
+    /// Whether the task's queue deadline has passed, by the real clock.
+    pub fn has_expired(&self) -> bool {
+        let expires = self.notes().and_then(|notes| notes.expires);
+        expires.is_some_and(|expires| expires <= Moment::now())
+    }
+
     /// Whether the task was [stamped](Task::stamp).
     #[inline]
     pub fn is_stamped(&self) -> bool {

@@ -142,7 +142,7 @@ impl Task {
         self
     }
 
-    /// Interrupts a run that lasts longer than `limit`. It overrides the pool's limit.
+    /// Interrupts a run on a worker that lasts longer than `limit`. It overrides the pool's limit.
     pub fn run_limit(mut self, limit: Duration) -> Self {
         self.notes_mut().run_limit = Some(limit);
         self

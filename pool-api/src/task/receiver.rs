@@ -7,7 +7,7 @@ use super::cell::{Cancelling, Claim, Receiver, Shared};
 use super::{Body, Claimed, Header, Notes, Task};
 use crate::host::{HostId, WorkerRole};
 use crate::wait::{Help, WakeList};
-use crate::{Cancellation, JoinError};
+use crate::{Cancellation, JoinError, Moment};
 
 impl<T> Receiver<T> {
     #[inline]
@@ -78,16 +78,13 @@ fn offer(role: WorkerRole, header: &Header, share: &dyn Fn() -> Option<Shared>) 
     if state.is_done() || state.host() != Some(role.host) {
         return Help::NotNeeded;
     }
-    if !state.is_waiting() || state.is_periodic() {
+    if !state.is_waiting() {
         return Help::RunningElsewhere;
     }
-    match header.due() {
-        Some(due) if due > header.now() => Help::later(due),
-        _ => (role.help)(Awaited { header, share }),
-    }
+    (role.help)(Awaited { header, share })
 }
 
-/// A due, unstarted task that one of its executor's own workers is waiting for.
+/// An unstarted task that one of its executor's own workers is waiting for.
 #[derive(Clone, Copy)]
 pub struct Awaited<'a> {
     header: &'a Header,
@@ -104,8 +101,23 @@ impl Awaited<'_> {
         std::ptr::eq(tracked.header(), self.header)
     }
 
-    /// Wins the task, if nobody else has, and leaves its queued form vacant.
+    /// Whether the task runs more than once. Such a task cannot be claimed from here.
+    #[inline]
+    pub fn is_periodic(&self) -> bool {
+        self.header.state.load().is_periodic()
+    }
+
+    /// The task's due time, if that is still to come. Until then it cannot be claimed from here.
+    #[inline]
+    pub fn not_before(&self) -> Option<Moment> {
+        self.header.due().filter(|&due| due > self.header.now())
+    }
+
+    /// Wins the task, if it is due and nobody else has, and leaves its queued form vacant.
     pub fn claim(self) -> Option<Claimed> {
+        if self.is_periodic() || self.not_before().is_some() {
+            return None;
+        }
         let claim = Claim::take((self.share)()?)?;
         Some(Claimed::from_handle(claim, self.header.notes()))
     }

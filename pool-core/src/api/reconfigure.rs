@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use pool_api::host::contain;
 use pool_api::{CapacityError, Moment, RejectionPolicy, Task};
 
 use crate::pool::Pool;
@@ -104,6 +105,7 @@ impl<'a> Reconfigure<'a> {
         }
         pool.publish_settings(&control);
         pool.tend_all(control);
+        contain("the rejection policy's destructor", || drop(self.policy));
         if settings.stuck_after.is_some() && settings.stuck_after != old.stuck_after {
             pool.check_runs_by(Moment::ORIGIN);
         }

@@ -1,7 +1,8 @@
 //! Calling a pool's hooks, each shielded from the others' panics.
 
-use pool_api::host::{Notes, contain};
-use pool_api::{Carried, Hooks, RunReport, Task, TaskInfo, Unrun};
+use pool_api::host::{Claimed, Notes, contain};
+use pool_api::interrupt::Interrupt;
+use pool_api::{Carried, Hooks, Outcome, RunReport, RunTiming, Task, TaskInfo, Unrun};
 
 /// A run's carried values are either none at all, or one for each hook.
 #[derive(Default)]
@@ -44,41 +45,55 @@ impl HookSet {
         }
     }
 
-    pub(crate) fn unpack(&self, notes: Option<&Notes>) -> Vec<Carried> {
-        let notes = notes.filter(|_| !self.is_empty());
-        notes.map_or_else(Vec::new, |notes| notes.replace_carried(Vec::new()))
-    }
-
-    pub(crate) fn before(&self, task: TaskInfo<'_>, carried: &mut Vec<Carried>) {
-        self.visit("before_task", 0..self.0.len(), carried, |hook, value| {
-            hook.before_task(task, value);
-        });
-    }
-
-    pub(crate) fn after(
+    /// Runs `task` between the `before_task` and `after_task` hooks. `start` and `stop` are called
+    /// just inside them.
+    pub(crate) fn run_between(
         &self,
-        task: TaskInfo<'_>,
-        run: &RunReport<'_>,
-        carried: &mut Vec<Carried>,
-    ) {
+        task: &mut Claimed,
+        interrupts: &[&Interrupt],
+        start: impl FnOnce(),
+        stop: impl FnOnce() -> RunTiming,
+    ) -> Outcome {
+        if self.is_empty() {
+            let outcome = task.run(interrupts, start);
+            stop();
+            return outcome;
+        }
+        let notes = task.notes().cloned();
+        let info = TaskInfo {
+            priority: task.info().priority,
+            ..Notes::info_of(notes.as_deref())
+        };
+        let swap = |carried| notes.as_ref().map(|notes| notes.replace_carried(carried));
+        let mut carried = swap(Vec::new()).unwrap_or_default();
+        let outcome = task.run(interrupts, || {
+            self.visit(
+                "before_task",
+                0..self.0.len(),
+                &mut carried,
+                |hook, value| {
+                    hook.before_task(info, value);
+                },
+            );
+            start();
+        });
+        let run = RunReport::new(&outcome, stop(), task.repeats());
         self.visit(
             "after_task",
             (0..self.0.len()).rev(),
-            carried,
+            &mut carried,
             |hook, value| {
-                hook.after_task(task, run, value);
+                hook.after_task(info, &run, value);
             },
         );
-    }
-
-    /// Keeps the values in `notes` for the next run, or drops them.
-    pub(crate) fn repack(&self, notes: Option<&Notes>, mut carried: Vec<Carried>) {
-        if let Some(notes) = notes {
-            carried = notes.replace_carried(carried);
+        if run.repeats && notes.is_some() {
+            swap(carried);
+        } else {
+            for value in carried {
+                contain("the destructor of a hook's value", || drop(value));
+            }
         }
-        for value in carried {
-            contain("the destructor of a hook's value", || drop(value));
-        }
+        outcome
     }
 
     /// Lends each hook its value. The list is allocated only once a hook leaves one.
@@ -97,6 +112,14 @@ impl HookSet {
                 carried.resize_with(self.0.len(), || None);
                 carried[index] = value;
             }
+        }
+    }
+}
+
+impl Drop for HookSet {
+    fn drop(&mut self) {
+        for hook in self.0.drain(..) {
+            contain("a hook's destructor", || drop(hook));
         }
     }
 }

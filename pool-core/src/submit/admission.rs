@@ -74,10 +74,13 @@ impl Pool {
                         false => (Some(task), None),
                     };
                     let start = self.reserve_worker(&mut control, first);
+                    let expected = usize::from(kept.is_some());
+                    control.expected += expected;
                     drop(control);
                     let started;
                     (control, started) = self.start_worker(start);
-                    options.start_worker = started.is_ok() && control.workers.is_empty();
+                    control.expected -= expected;
+                    options.start_worker = false;
                     let returned = started.err().and_then(|failure| {
                         no_thread = Some(failure.cause);
                         failure.first
@@ -100,7 +103,7 @@ impl Pool {
                     if reason != RejectReason::ShutDown && no_thread.is_some() {
                         (turned.reason, turned.cause) = (RejectReason::NoThread, no_thread);
                     }
-                    // A failed start may have been all that held off termination.
+                    // The attempt may have been all that kept a worker, or held off termination.
                     if !options.start_worker {
                         self.tend_without_growing(control);
                     }

@@ -40,6 +40,20 @@ impl Line {
     }
 }
 
+impl Control {
+    /// Removes shells from the line, where they would pass for room in the queue, and returns their
+    /// submitters.
+    pub(crate) fn dismiss_cancelled_waiters(&mut self) -> Vec<Arc<WakeList>> {
+        let shells = self
+            .line
+            .waiting
+            .extract_if(.., |_, (task, _)| task.is_vacant());
+        let submitters: Vec<_> = shells.map(|(_, (_, submitter))| submitter).collect();
+        self.vacant -= submitters.len().cast_signed();
+        submitters
+    }
+}
+
 /// A place in the line. Dropping it withdraws the task.
 pub(super) struct Place<'a> {
     pool: &'a Pool,
@@ -55,8 +69,14 @@ impl Pool {
         let mut control = self.lock();
         control.line.last_ticket += 1;
         let ticket = control.line.last_ticket;
-        let entry = (turned.task, waker.clone());
-        control.line.waiting.insert(ticket, entry);
+        if turned.task.is_vacant() {
+            control.vacant -= 1;
+        } else {
+            control
+                .line
+                .waiting
+                .insert(ticket, (turned.task, waker.clone()));
+        }
         // The last worker may have left, or a thread start failed, since the task was turned away.
         let changed = control.size() < turned.load.pool_size;
         let recalls = turned.recalls.wrapping_sub(changed.into());

@@ -144,6 +144,13 @@ impl Pool {
         if self.signals.unattended_after_fence() {
             self.tend(self.lock());
         }
+        // A closing pool leaves its queue open, so this timer may have missed the sweep.
+        if self.abilities.delays
+            && !mode.any(Mode::OWN_ONLY)
+            && self.signals.mode().any(Mode::OWN_ONLY)
+        {
+            self.cancel_unwanted_timers(self.lock());
+        }
         Ok(())
     }
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 use pool_api::host::contain;
 use pool_api::wait::{Spin, Stopped, block_on};
 use pool_api::{
-    Delayed, Eviction, Moment, Outcome, PoolState, RejectReason, Rejected, Rejection, Task, Unrun,
-    Verdict,
+    Delayed, Eviction, Moment, Outcome, PoolState, RejectReason, Rejected, Rejection, RunTiming,
+    Task, Unrun, Verdict,
 };
 
 use super::Patience;
@@ -134,6 +134,11 @@ impl Pool {
             }
             Err(full) => full.into_inner(),
         };
+        // One out, one in, even if the queue is above a bound that has been lowered.
+        let excess = self
+            .queue()
+            .len()
+            .saturating_sub(control.settings.capacity.unwrap_or(usize::MAX));
         let victim = loop {
             match self.queue().evict(&task) {
                 Eviction::Evicted(victim) => match control.claim(victim) {
@@ -158,7 +163,9 @@ impl Pool {
                 }
             }
         };
-        let pushed = self.push_into_room(&mut control, task);
+        let pushed = self
+            .queue()
+            .push_with_slack(task, control.slack().max(excess));
         self.abandon(control, vec![victim], Unrun::Discarded);
         pushed.map_or_else(
             |full| Then::Retry(full.into_inner()),
@@ -169,12 +176,13 @@ impl Pool {
     fn run_on_caller(&self, task: Task) -> Then {
         let claimed = self.lock().claim(task);
         if let Some(mut task) = claimed {
-            let limit = task.notes().and_then(|notes| notes.expires());
-            if limit.is_some_and(|expires| expires <= Moment::now()) {
+            if task.has_expired() {
                 self.abandon(self.lock(), vec![task], Unrun::Expired);
                 return Then::Done(Ok(()));
             }
-            let outcome = task.run(&[], || {});
+            let outcome = self
+                .hooks()
+                .run_between(&mut task, &[], || {}, RunTiming::default);
             let totals = &mut self.lock().totals;
             totals.ran_on_caller += 1;
             match outcome {

@@ -39,6 +39,12 @@ pub(super) fn role(pool: &Pool) -> WorkerRole {
     }
 }
 
+/// Why a worker may not run the task it waits for.
+enum Refusal {
+    Halted,
+    TooDeep,
+}
+
 impl Worker {
     #[inline]
     fn help(&self, awaited: Awaited<'_>) -> Help {
@@ -49,17 +55,27 @@ impl Worker {
         if pool.parts.sequential {
             return Help::WouldDeadlock;
         }
-        if pool.signals.mode().any(Mode::CHECK_IN) {
-            let control = pool.lock();
-            if control.paused || control.state >= PoolState::Stopping {
-                return Help::later(Moment::after(RETRY));
+        if awaited.is_periodic() {
+            let alone = pool.lock().settings.threads.max == 1;
+            return if alone {
+                Help::WouldDeadlock
+            } else {
+                Help::RunningElsewhere
+            };
+        }
+        if let Some(due) = awaited.not_before() {
+            return Help::later(due);
+        }
+        let mut task = match self.seat.helping(|| self.claim(awaited)) {
+            Ok((task, vacancies)) => {
+                self.note_vacancy(vacancies);
+                let Some(task) = task else {
+                    return Help::RunningElsewhere;
+                };
+                task
             }
-        }
-        if self.nesting.get() == MAX_NESTING {
-            return self.leave_to_others();
-        }
-        let Some(mut task) = self.claim(awaited) else {
-            return Help::RunningElsewhere;
+            Err(Refusal::Halted) => return Help::later(Moment::after(RETRY)),
+            Err(Refusal::TooDeep) => return self.leave_to_others(),
         };
         self.nesting.update(|depth| depth + 1);
         if !self.run(&mut task) {
@@ -69,19 +85,31 @@ impl Worker {
         Help::Ran
     }
 
-    /// Takes the task off the top of the lane if it is there, and otherwise leaves a shell.
+    /// Takes the task off the top of the lane if it is there, and otherwise leaves a shell. Also
+    /// returns the change in the number of shells.
     #[inline]
-    fn claim(&self, awaited: Awaited<'_>) -> Option<Claimed> {
-        if let Some(lane) = &self.lane {
-            while let Some(task) = lane.pop_if(&|task: &Task| awaited.is(task) || task.is_vacant())
-            {
-                match task.claim() {
-                    Some(claimed) => return Some(claimed),
-                    None => self.note_vacancy(-1),
-                }
+    fn claim(&self, awaited: Awaited<'_>) -> Result<(Option<Claimed>, isize), Refusal> {
+        if self.pool.signals.mode_after_fence().any(Mode::CHECK_IN) {
+            let control = self.pool.lock();
+            if control.paused || control.state >= PoolState::Stopping {
+                return Err(Refusal::Halted);
             }
         }
-        awaited.claim().inspect(|_| self.note_vacancy(1))
+        if self.nesting.get() == MAX_NESTING {
+            return Err(Refusal::TooDeep);
+        }
+        let mut shells = 0;
+        while let Some(lane) = &self.lane
+            && let Some(task) = lane.pop_if(&|task: &Task| awaited.is(task) || task.is_vacant())
+        {
+            match task.claim() {
+                Some(claimed) => return Ok((Some(claimed), shells)),
+                None => shells -= 1,
+            }
+        }
+        let claimed = awaited.claim();
+        shells += isize::from(claimed.is_some());
+        Ok((claimed, shells))
     }
 
     #[cold]

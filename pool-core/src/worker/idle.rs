@@ -116,7 +116,7 @@ impl Worker {
 
     /// The last idle worker stays while anything waits, and the last of all closes the queue.
     fn can_be_spared(&self, control: &Control) -> bool {
-        let nobody_waits = control.line.is_empty();
+        let nobody_waits = !control.somebody_waits();
         match control.workers.len() {
             1 => nobody_waits && self.pool.close_queue_if_empty(),
             _ => control.idlers.count() > 1 || (nobody_waits && self.pool.queue().is_empty()),

@@ -126,9 +126,10 @@ impl Worker {
         let ran = self.run(&mut task);
         self.seat.set_status(Status::Between);
         if !ran {
-            self.pool
-                .abandon(self.pool.lock(), vec![task], Unrun::Expired);
-            return Arrival::Busy;
+            let mut control = self.pool.lock();
+            control.idlers.start_finishing();
+            self.pool.abandon(control, vec![task], Unrun::Expired);
+            return Arrival::Finishing;
         }
         if task.repeats() {
             return self.reschedule(task);
@@ -162,10 +163,10 @@ impl Worker {
         Arrival::Busy
     }
 
-    /// Notes a shell made or removed. Only where the bound is approximate may the report wait.
+    /// Notes shells made or removed. Only where the bound is approximate may the report wait.
     fn note_vacancy(&self, change: isize) {
         self.vacancies.update(|count| count + change);
-        if self.lane.is_none() || self.vacancies.get().abs() >= VACANCY_BATCH {
+        if (self.lane.is_none() && change != 0) || self.vacancies.get().abs() >= VACANCY_BATCH {
             let mut control = self.pool.lock();
             self.report_vacancies(&mut control);
             self.pool.tend(control);

@@ -1,10 +1,12 @@
 //! One run of a task, with whatever observes it.
 
+use std::cell::Cell;
 use std::sync::Arc;
+use std::time::Duration;
 
 use pool_api::host::{Claimed, Notes};
 use pool_api::interrupt::Interrupt;
-use pool_api::{Moment, RunReport, RunTiming, TaskInfo};
+use pool_api::{Moment, RunTiming};
 
 use super::{Run, Worker};
 use crate::observe::Stopwatch;
@@ -27,56 +29,46 @@ impl Worker {
     #[inline(never)]
     fn run_observed(&self, task: &mut Claimed, timed: bool) -> bool {
         let pool = &*self.pool;
-        let notes = task.notes().cloned();
-        let expires = notes.as_deref().and_then(Notes::expires);
-        if expires.is_some_and(|expires| expires <= Moment::now()) {
+        if task.has_expired() {
             return false;
         }
-        let info = TaskInfo {
-            priority: task.info().priority,
-            ..Notes::info_of(notes.as_deref())
-        };
-        let record = self.record_run(notes.as_ref());
+        let record = self.record_run(task.notes());
         let limit = record.as_ref().and_then(|record| record.limit.as_deref());
         let interrupts = [&pool.stop, limit.unwrap_or(&pool.stop)];
+        let interrupts = &interrupts[..=usize::from(limit.is_some())];
         let queue_wait = task
             .is_stamped()
             .then(Moment::now)
             .and_then(|now| task.waited(now));
 
-        let mut carried = pool.hooks().unpack(notes.as_deref());
-        let mut stopwatch = None;
-        let outcome = task.run(&interrupts[..=usize::from(limit.is_some())], || {
-            pool.hooks().before(info, &mut carried);
-            stopwatch = timed.then(|| Stopwatch::start(pool.sampler.is_profiling()));
-        });
-        let measured = stopwatch.map(Stopwatch::stop);
-        let timing = RunTiming {
+        let stopwatch = Cell::new(None);
+        let start = || stopwatch.set(timed.then(|| Stopwatch::start(pool.sampler.is_profiling())));
+        let stop = || RunTiming {
             queue_wait,
-            run_time: measured.map(|measured| measured.0),
+            run_time: stopwatch
+                .take()
+                .map(|watch| self.record_sample(watch, queue_wait)),
         };
-        let report = RunReport::new(&outcome, timing, task.repeats());
-        pool.hooks().after(info, &report, &mut carried);
-        pool.hooks()
-            .repack(notes.as_deref().filter(|_| task.repeats()), carried);
-
-        if let Some((run_time, profile)) = measured {
-            pool.sampler.learn(run_time, &self.short_runs);
-            let mut ledger = self.seat.ledger.lock();
-            ledger.run_time.merge(run_time.into());
-            ledger
-                .queue_wait
-                .merge(queue_wait.map(Into::into).unwrap_or_default());
-            drop(ledger);
-            if let Some(profile) = profile {
-                pool.lock().profile.merge(profile);
-            }
-        }
+        let outcome = pool.hooks().run_between(task, interrupts, start, stop);
         if let Some(record) = record {
             self.erase_run(record);
         }
         self.seat.count(&outcome, task.repeats());
         true
+    }
+
+    fn record_sample(&self, stopwatch: Stopwatch, queue_wait: Option<Duration>) -> Duration {
+        let (run_time, profile) = stopwatch.stop();
+        self.pool.sampler.learn(run_time, &self.short_runs);
+        if let Some(profile) = profile {
+            self.pool.lock().profile.merge(profile);
+        }
+        let mut ledger = self.seat.ledger.lock();
+        ledger.run_time.merge(run_time.into());
+        ledger
+            .queue_wait
+            .merge(queue_wait.map(Into::into).unwrap_or_default());
+        run_time
     }
 
     /// Shows the run to `dump` and to the monitor, if either has a use for it.

@@ -17,6 +17,8 @@ pub(super) enum Status {
     /// Popping without the control lock. It runs no user code and does not wait.
     Taking,
     Running,
+    /// `Running`, and `Taking` the task that it waits for.
+    Helping,
 }
 
 pub(crate) struct Seat {
@@ -71,12 +73,26 @@ impl Seat {
         self.hot.status.store(status as u8, Release);
     }
 
-    fn is(&self, status: Status) -> bool {
-        self.hot.status.load(Acquire) == status as u8
+    fn is_either(&self, this: Status, that: Status) -> bool {
+        [this as u8, that as u8].contains(&self.hot.status.load(Acquire))
+    }
+
+    fn is_running(&self) -> bool {
+        self.is_either(Status::Running, Status::Helping)
+    }
+
+    /// Runs `take` where `pause` will wait for it, whatever the worker is otherwise doing.
+    #[inline]
+    pub(super) fn helping<R>(&self, take: impl FnOnce() -> R) -> R {
+        let status = self.hot.status.load(Relaxed);
+        self.set_status(Status::Helping);
+        let taken = take();
+        self.hot.status.store(status, Release);
+        taken
     }
 
     pub(crate) fn wait_until_not_taking(&self) {
-        while self.is(Status::Taking) {
+        while self.is_either(Status::Taking, Status::Helping) {
             thread::yield_now();
         }
     }
@@ -96,7 +112,7 @@ impl Seat {
 
     /// Adds this worker's figures to `stats`.
     pub(crate) fn add_to(&self, stats: &mut Stats) {
-        stats.active += usize::from(self.is(Status::Running));
+        stats.active += usize::from(self.is_running());
         stats.completed += self.hot.completed.load(Relaxed);
         let ledger = self.ledger.lock();
         stats.panicked += ledger.panicked;
@@ -120,7 +136,7 @@ impl Seat {
         };
         WorkerReport {
             thread: self.name.clone(),
-            activity: if self.is(Status::Running) {
+            activity: if self.is_running() {
                 running
             } else {
                 Activity::Idle

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use pool_api::host::{WorkerRole, contain};
 use pool_api::sync::thread::JoinHandle;
-use pool_api::sync::{Parker, then_at_thread_exit};
+use pool_api::sync::{Parker, Unparker, then_at_thread_exit};
 use pool_api::wait::block_on_uninterrupted;
 use pool_api::{Task, ThreadSpec};
 
@@ -202,8 +202,12 @@ impl Worker {
         if control.workers.len() == 1 && control.accepts(true) {
             pool.queue().reopen();
         }
+        // Those who fell asleep within the core size set no keep-alive timer.
+        let above_core = control.workers.len() - 1 == control.settings.threads.core;
+        let sleepers = above_core.then(|| control.idlers.wake_all());
         pool.publish(&control);
         drop(control);
+        sleepers.iter().flatten().for_each(Unparker::unpark);
 
         WorkerRole::replace(Some(help::role(&pool)));
         pool.milestones.wake_all();
@@ -221,10 +225,11 @@ impl Worker {
             short_runs: Cell::new(0),
             spare_limit: Cell::new(None),
         };
-        pool.hooks()
-            .each("thread_started", |hook| hook.thread_started());
+
         CURRENT.with(|current| {
             current.replace(Some(worker));
+            pool.hooks()
+                .each("thread_started", |hook| hook.thread_started());
             if let Some(worker) = &*current.borrow() {
                 worker.work(first);
             }

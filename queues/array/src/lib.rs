@@ -4,7 +4,7 @@
 use std::fmt;
 
 use pool_api::{CapacityError, PushError, Queue};
-pub use pool_queue_blocking::BlockingQueue;
+pub use pool_queue_blocking::{BlockingQueue, PutError, TakeError};
 use pool_queue_linked::LinkedQueue;
 
 /// A bounded FIFO queue in storage that is allocated once. See the [crate docs](crate).

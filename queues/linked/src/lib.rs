@@ -11,7 +11,7 @@ use pool_api::sync::Mutex;
 use pool_api::sync::atomic::AtomicUsize;
 use pool_api::sync::atomic::Ordering::{Acquire, Release};
 use pool_api::{Abilities, CapacityError, PushError, Queue};
-pub use pool_queue_blocking::BlockingQueue;
+pub use pool_queue_blocking::{BlockingQueue, PutError, TakeError};
 
 use crate::chunks::Chunks;
 

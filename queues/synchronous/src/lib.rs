@@ -8,7 +8,7 @@ use pool_api::sync::Mutex;
 use pool_api::sync::atomic::AtomicUsize;
 use pool_api::sync::atomic::Ordering::{Acquire, Release};
 use pool_api::{Eviction, PushError, Queue};
-pub use pool_queue_blocking::BlockingQueue;
+pub use pool_queue_blocking::{BlockingQueue, PutError, TakeError};
 
 /// A queue of capacity 0. See the [crate docs](crate).
 ///
