@@ -1,7 +1,7 @@
 //! Every metric: its name, its meaning, and where its value comes from.
 //!
 //! A name is Micrometer's, where it has one, followed by the unit and suffix that Micrometer adds
-//! for Prometheus. Dashboards made for Java's executors therefore work unchanged.
+//! for Prometheus, so that one query covers these pools and Java's.
 
 use metrics::{Unit, describe_counter, describe_gauge, describe_histogram};
 use pool_api::Stats;
