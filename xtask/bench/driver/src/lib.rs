@@ -1,0 +1,103 @@
+//! The benchmark's command line: it plans the trials, runs each in a fresh process, and reports.
+//!
+//! `catalog` lists the rows, `plan` turns them and the options into an empty `results::Run`,
+//! `rounds` fills it in, `judge` compares within it, and `report` shows it.
+
+#![forbid(unsafe_code)]
+
+mod catalog;
+mod jdk;
+mod judge;
+mod launch;
+mod options;
+mod plan;
+mod report;
+mod results;
+mod rivals;
+mod rounds;
+mod sizing;
+mod skips;
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Parser;
+use pool_bench_workloads::{Allocator, Sample, Trial};
+
+use crate::launch::Launcher;
+use crate::options::Options;
+use crate::results::Run;
+
+/// What the driver needs from the program around it, which alone links the pools.
+#[derive(Debug)]
+pub struct Program {
+    /// Its global allocator.
+    pub allocator: Allocator,
+    /// Makes a measurement in this process.
+    pub measure: fn(&Trial) -> Result<Sample>,
+    /// The sizing formula's thread count, for a task's waiting and computing times.
+    pub formula: fn(Duration, Duration) -> usize,
+}
+
+impl Program {
+    /// Does what the command line asks.
+    pub fn run(&self) -> Result<()> {
+        let options = Options::parse();
+        if let Some(trial) = &options.trial {
+            let sample = (self.measure)(&serde_json::from_str(trial)?)?;
+            println!("{}", serde_json::to_string(&sample)?);
+            return Ok(());
+        }
+        if options.list {
+            println!("{}", report::terminal::catalog());
+            return Ok(());
+        }
+        if let Some(label) = &options.once {
+            return self.once(&plan::plan(&options, self.formula, None)?, label);
+        }
+
+        let baseline = options.baseline.as_deref().map(Run::read).transpose()?;
+        let files = report::Files::prepare(&options)?;
+        let show = |case: &_| report::terminal::case(case, baseline.as_ref());
+        let run = if let Some(path) = &options.from {
+            let run = Run::read(path)?;
+            run.cases.iter().for_each(|case| println!("{}", show(case)));
+            run
+        } else {
+            let launcher = Launcher::new(options.jdk || options.full);
+            let mut run = plan::plan(&options, self.formula, launcher.jdk())?;
+            rounds::measure(&mut run, &launcher, show);
+            run
+        };
+        println!("{}", report::terminal::summary(&run));
+        files.write(&run, baseline.as_ref())?;
+
+        let failed = run.entries().filter(|entry| entry.error.is_some()).count();
+        ensure!(failed == 0, "{failed} of the contestants failed: see above");
+        Ok(())
+    }
+
+    /// Measures one contestant in this process.
+    fn once(&self, run: &Run, label: &str) -> Result<()> {
+        let [case] = &run.cases[..] else {
+            bail!("--once needs a single workload, with one value for each setting");
+        };
+        let labels: Vec<_> = case.entries.iter().map(|entry| &*entry.label).collect();
+        let entry = case.entries.iter().find(|entry| entry.label == label);
+        let entry = entry.with_context(|| {
+            format!(
+                "{label:?} is none of this workload's contestants: {}",
+                labels.join(", ")
+            )
+        })?;
+        ensure!(
+            entry.trial.allocator == self.allocator,
+            "this workload needs another allocator: run {}",
+            launch::program(entry.trial.allocator)?.display()
+        );
+        let sample = launch::beside_hogs(case.busy, || (self.measure)(&entry.trial))?;
+        println!("{}, {label}: {}", case.title, case.unit.show(sample.cost));
+        println!("{}", serde_json::to_string(&sample)?);
+        Ok(())
+    }
+}

@@ -1,0 +1,10 @@
+//! The benchmark, under an allocator that counts.
+
+use pool_bench_workloads::{Allocator, CountingAllocator};
+
+#[global_allocator]
+static ALLOCATOR: CountingAllocator = CountingAllocator;
+
+fn main() -> anyhow::Result<()> {
+    pool_bench::main(Allocator::Counting)
+}

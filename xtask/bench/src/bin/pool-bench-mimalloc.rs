@@ -1,0 +1,8 @@
+//! The benchmark, under mimalloc.
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> anyhow::Result<()> {
+    pool_bench::main(pool_bench_workloads::Allocator::Mimalloc)
+}

@@ -1,0 +1,34 @@
+//! Builds the benchmark in release and hands it the arguments.
+
+use std::ffi::OsString;
+use std::process::{self, Command};
+
+use xshell::{Shell, cmd};
+
+#[derive(clap::Args)]
+#[command(disable_help_flag = true)]
+pub(crate) struct Args {
+    /// The benchmark's own options; `cargo xtask bench --help` lists them
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    options: Vec<OsString>,
+}
+
+pub(crate) fn run(args: Args) -> anyhow::Result<()> {
+    let shell = Shell::new()?;
+    let cargo = env!("CARGO");
+    let manifest = crate::workspace_root().join("Cargo.toml");
+    // The benchmark starts its sibling programs and loads the sample plugin; `run` builds neither.
+    cmd!(
+        shell,
+        "{cargo} build --release --manifest-path {manifest} -p pool-bench -p pool-plugin-shed"
+    )
+    .quiet()
+    .run()?;
+    let bench = cmd!(
+        shell,
+        "{cargo} run --quiet --release --manifest-path {manifest} -p pool-bench --"
+    );
+    // It explains its own failures, so only its status is passed on.
+    let status = Command::from(bench.args(args.options)).status()?;
+    process::exit(status.code().unwrap_or(1))
+}
