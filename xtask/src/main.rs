@@ -1,6 +1,7 @@
 //! The workspace's own commands, one module each.
 
 mod bench;
+mod models;
 mod plugin;
 mod sanitize;
 mod stress;
@@ -15,6 +16,8 @@ use clap::Parser;
 enum Command {
     /// Compare queues, policies and sizes, beside other pools
     Bench(bench::Args),
+    /// Check the pool's protocols under loom and shuttle
+    Models(models::Args),
     /// Write or check a rejection-policy plugin
     Plugin(plugin::Args),
     /// Run the tests under AddressSanitizer and ThreadSanitizer
@@ -26,6 +29,7 @@ enum Command {
 fn main() -> anyhow::Result<()> {
     match Command::parse() {
         Command::Bench(args) => bench::run(args),
+        Command::Models(args) => models::run(args),
         Command::Plugin(args) => plugin::run(args),
         Command::Sanitize(args) => sanitize::run(args),
         Command::Stress(args) => stress::run(args),

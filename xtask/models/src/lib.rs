@@ -1,0 +1,26 @@
+//! Small programs over the shipped pool, run under many schedules. Use `cargo xtask models`.
+//!
+//! loom tries every schedule with up to a few preemptions, and every stale value that an atomic may
+//! return, so it finds a missing fence. shuttle samples schedules with many preemptions and treats
+//! atomics as sequentially consistent, so it reaches larger programs. Both run every model but those
+//! of `whole_pool`, which are shuttle's alone.
+//!
+//! The clock stands still unless a model moves it, so a stranded task is a deadlock, which the
+//! checker reports. Shutting down wakes every worker and would rescue such a task: a model joins its
+//! tasks first.
+
+#![cfg(all(test, any(pool_loom, pool_shuttle)))]
+#![forbid(unsafe_code)]
+
+mod handle;
+mod keep_alive;
+mod kit;
+mod pause;
+mod resize;
+mod room;
+mod shutdown;
+mod sleep;
+mod thread_start;
+mod timers;
+#[cfg(pool_shuttle)]
+mod whole_pool;
