@@ -8,6 +8,7 @@ mod adapters;
 mod policies;
 mod setup;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
@@ -23,9 +24,11 @@ use crate::adapters::{General, Scheduler};
 /// Runs the command line, in a program whose global allocator is `allocator`.
 pub fn main(allocator: Allocator) -> Result<()> {
     let formula = |wait, cpu| sizing::for_mix(wait, cpu).expect("the options demand some CPU time");
+    let check_plugin = |path: &Path| setup::policy(&PolicyKind::Plugin(path.to_owned())).map(drop);
     Program {
         allocator,
         measure,
+        check_plugin,
         formula,
     }
     .run()

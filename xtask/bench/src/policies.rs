@@ -55,7 +55,12 @@ pub(crate) fn journal(trial: &Trial) -> Result<Sample> {
         offered
     };
     let mut offered = 0;
-    let sample = repeat(trial, |give_up| {
+    // A commit can take many milliseconds, and the usual duration would hold only a few.
+    let longer = Trial {
+        duration: trial.duration * 3,
+        ..trial.clone()
+    };
+    let sample = repeat(&longer, |give_up| {
         let batch = on_threads(trial.submitters, &|| overflow(give_up));
         offered += batch;
         Ok(batch)

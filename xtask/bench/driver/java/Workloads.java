@@ -218,6 +218,7 @@ public final class Workloads {
     private static long nested() {
         int depth = 16;
         var root = new Subtree(depth);
+        // With the pool's own invoke this thread might run the root, and fork into the common pool.
         POOL.execute(() -> root.invoke());
         root.join();
         if (root.leaves != 1L << depth) {
@@ -314,7 +315,7 @@ public final class Workloads {
                 long delay = (i + 5) * spacing;
                 scheduler.schedule(probe(latencies, i, System.nanoTime() + delay), delay, NANOSECONDS);
             }
-            pause((latencies.length + 4) * spacing);
+            pause((latencies.length + 5) * spacing);
             return latencies.length;
         });
     }

@@ -32,10 +32,12 @@ pub(crate) enum Target {
     Faster(f64),
     /// Our cost is at most this.
     AtMost(f64),
-    /// The reference's cost is at least this share of ours.
-    OfReference(f64),
-    /// Our cost is at most this much more than the reference's.
-    OverReference(f64),
+    /// We reach at least this share of the throughput of plain threads.
+    OfIdeal(f64),
+    /// Our cost is at most this many times what it is on the row's smaller workload.
+    AtMostTimes(f64),
+    /// A loaded policy costs at most this much more than the same one linked.
+    OverLinked(f64),
 }
 
 /// A target, and the figure that it was held against.
@@ -107,6 +109,7 @@ impl Case {
             figure,
             met: figure <= bound,
         };
+        let to_reference = |combine| Some(paired(ours, self.references().next()?, combine)?.median);
         Some(match target {
             Target::Faster(ratio) => {
                 let mut rivals = self
@@ -118,16 +121,19 @@ impl Case {
                 at_least(self.rival(ours, peers)?.1.median, ratio)
             }
             Target::AtMost(cost) => at_most(ours.cost()?.median, cost),
-            Target::OfReference(share) => {
-                at_least(self.rival(ours, &[Role::Reference])?.1.median, share)
+            Target::OfIdeal(share) => at_least(to_reference(|ours, ideal| ideal / ours)?, share),
+            Target::AtMostTimes(times) => {
+                at_most(to_reference(|large, small| large / small)?, times)
             }
-            Target::OverReference(extra) => {
-                let (reference, _) = self.rival(ours, &[Role::Reference])?;
-                at_most(
-                    paired(ours, reference, |ours, theirs| ours - theirs)?.median,
-                    extra,
-                )
+            Target::OverLinked(extra) => {
+                at_most(to_reference(|loaded, linked| loaded - linked)?, extra)
             }
         })
+    }
+
+    pub(crate) fn references(&self) -> impl Iterator<Item = &Entry> {
+        self.entries
+            .iter()
+            .filter(|entry| entry.role == Role::Reference)
     }
 }

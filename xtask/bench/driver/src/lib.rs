@@ -15,9 +15,13 @@ mod report;
 mod results;
 mod rivals;
 mod rounds;
+mod row;
 mod sizing;
 mod skips;
+#[cfg(test)]
+mod tests;
 
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -35,6 +39,8 @@ pub struct Program {
     pub allocator: Allocator,
     /// Makes a measurement in this process.
     pub measure: fn(&Trial) -> Result<Sample>,
+    /// Loads a plugin, so that a bad one stops the run before it starts.
+    pub check_plugin: fn(&Path) -> Result<()>,
     /// The sizing formula's thread count, for a task's waiting and computing times.
     pub formula: fn(Duration, Duration) -> usize,
 }
@@ -56,6 +62,11 @@ impl Program {
             return self.once(&plan::plan(&options, self.formula, None)?, label);
         }
 
+        options
+            .plugin
+            .as_deref()
+            .map(self.check_plugin)
+            .transpose()?;
         let baseline = options.baseline.as_deref().map(Run::read).transpose()?;
         let files = report::Files::prepare(&options)?;
         let show = |case: &_| report::terminal::case(case, baseline.as_ref());

@@ -50,7 +50,7 @@ pub(crate) struct Options {
     pub(crate) policies: Vec<PolicyKind>,
     /// Add the policy in this library, with empty settings. Its code runs with your rights
     #[arg(long, value_name = "FILE", value_parser = existing_file)]
-    pub(crate) plugin: Vec<PathBuf>,
+    pub(crate) plugin: Option<PathBuf>,
     /// Worker threads [default: the workload's own, mostly 2]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = count(1, MAX_THREADS))]
     pub(crate) threads: Vec<usize>,

@@ -8,10 +8,11 @@ use pool_bench_workloads::{
     Workload,
 };
 
-use crate::catalog::{self, EVERY_QUEUE, Row};
+use crate::catalog::{self, EVERY_QUEUE};
 use crate::jdk::Java;
 use crate::options::Options;
 use crate::results::{Case, Entry, Role, Run, Skip};
+use crate::row::Row;
 use crate::sizing::Model;
 use crate::{launch, rivals, skips};
 
@@ -163,12 +164,7 @@ impl Planner<'_> {
     fn setups(&self, row: &Row) -> Result<Vec<Ours>> {
         let options = self.options;
         let mut policies = or(&options.policies, &[PolicyKind::Wait]);
-        policies.extend(
-            distinct(&options.plugin)
-                .into_iter()
-                .cloned()
-                .map(PolicyKind::Plugin),
-        );
+        policies.extend(options.plugin.clone().map(PolicyKind::Plugin));
         let narrow = options.full || !options.workloads.is_empty() || options.task_cpu.is_some();
         let narrow = narrow && policies == [PolicyKind::Wait];
         let queues = or(

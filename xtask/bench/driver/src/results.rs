@@ -94,7 +94,9 @@ impl Unit {
 
 impl Run {
     pub(crate) fn new(model: Option<Model>, jdk: Option<&Result<Java>>) -> Self {
-        let arguments = env::args().skip(1).map(|argument| format!(" {argument}"));
+        let arguments = env::args_os()
+            .skip(1)
+            .map(|word| format!(" {}", word.display()));
         Self {
             format: FORMAT,
             command: format!("cargo xtask bench{}", arguments.collect::<String>()),

@@ -10,7 +10,7 @@ pub(crate) const JDK_ROUNDS: usize = 3;
 
 /// After this many rounds, a peer retires if even its best was [`FAR_BEHIND`] another's worst.
 pub(crate) const TRIAL_ROUNDS: usize = 2;
-pub(crate) const FAR_BEHIND: f64 = 1.25;
+pub(crate) const FAR_BEHIND: f64 = 1.5;
 
 /// Measures every case, and prints what `show` makes of each as soon as it is done.
 pub(crate) fn measure(run: &mut Run, launcher: &Launcher, show: impl Fn(&Case) -> String) {

@@ -5,10 +5,10 @@ use std::time::Duration;
 use pool_bench_workloads::{PoolLoad, Work, Workload};
 use serde::{Deserialize, Serialize};
 
-use crate::catalog::Row;
 use crate::options::{MAX_THREADS, Options};
 use crate::plan::distinct;
-use crate::results::{Run, Unit};
+use crate::results::{Entry, Run, Unit};
+use crate::row::Row;
 
 /// A smaller pool is preferred while it has this share of the best throughput.
 pub(crate) const GOOD_ENOUGH: f64 = 0.95;
@@ -76,7 +76,7 @@ impl Model {
 /// The sizes that a run measured, from the smallest.
 pub(crate) fn sweep(run: &Run) -> Vec<Point> {
     let best = run.cases.iter().filter_map(|case| case.best());
-    let point = |entry: &crate::results::Entry| {
+    let point = |entry: &Entry| {
         Some(Point {
             threads: entry.trial.threads,
             cost: entry.cost()?.median,

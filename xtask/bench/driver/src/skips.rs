@@ -2,7 +2,7 @@
 
 use pool_bench_workloads::{Ours, PolicyKind, PoolLoad, QueueKind, Workload};
 
-use crate::catalog::Row;
+use crate::row::Row;
 
 /// Why `row` cannot be run at all with its settings.
 pub(crate) fn setting(row: &Row) -> Option<&'static str> {

@@ -1,5 +1,6 @@
 //! Workloads for a pool that is mostly idle.
 
+use std::sync::Mutex;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -50,7 +51,7 @@ pub(crate) fn trickle(pool: &impl Pool, trial: &Trial) -> Result<Sample> {
 
 /// Collects how late tasks start.
 #[derive(Default)]
-pub(crate) struct Latencies(std::sync::Mutex<Vec<Duration>>);
+pub(crate) struct Latencies(Mutex<Vec<Duration>>);
 
 impl Latencies {
     /// A task that notes how long after `due` it started.

@@ -92,12 +92,12 @@ fn lateness(timers: &impl Timers, count: u64) -> Result<Sample> {
     let latencies = leak(Latencies::default());
     let sample = timed(|| {
         let tally = Tally::start(|| 0);
-        let delays = (5..).take(count as usize).map(|n| SPACING * n);
-        let last = delays.inspect(|&delay| {
+        let delay = |n: u64| SPACING * (n as u32 + 5);
+        for delay in (0..count).map(delay) {
             timers.schedule(delay, latencies.probe(Instant::now() + delay));
-        });
+        }
         // Polling meanwhile would keep a core awake, and make everyone look more punctual.
-        std::thread::sleep(last.max().unwrap_or_default());
+        std::thread::sleep(delay(count));
         tally.settle(count)
     })?;
     Ok(sample.with_latencies(latencies.take()))

@@ -108,7 +108,7 @@ struct Axis {
 
 const AXES: [Axis; 3] = [
     Axis {
-        name: "workers",
+        name: "threads",
         read: |trial| Some(trial.threads),
     },
     Axis {
@@ -138,17 +138,18 @@ pub(crate) fn scaling(run: &Run) -> Result<Vec<String>> {
         for family in distinct(placed.iter().map(|(family, ..)| family)) {
             let members = placed.iter().filter(|(other, ..)| other == family);
             let mut steps: Vec<_> = members.map(|&(_, step, case)| (step, case)).collect();
+            let name = &steps[0].1.title;
             steps.sort_by_key(|&(step, _)| step);
             steps.dedup_by_key(|&mut (step, _)| step);
             if steps.len() > 1 {
-                drawn.push(scaling_chart(axis, &steps)?);
+                drawn.push(scaling_chart(name, axis, &steps)?);
             }
         }
     }
     Ok(drawn)
 }
 
-fn scaling_chart(axis: &Axis, steps: &[(usize, &Case)]) -> Result<String> {
+fn scaling_chart(name: &str, axis: &Axis, steps: &[(usize, &Case)]) -> Result<String> {
     let entries = steps.iter().flat_map(|(_, case)| &case.entries);
     let contestants = distinct(entries.map(|entry| (&entry.label, entry.is_ours())));
     let series = contestants.into_iter().map(|(label, ours)| {
@@ -159,12 +160,10 @@ fn scaling_chart(axis: &Axis, steps: &[(usize, &Case)]) -> Result<String> {
             dashed: !ours,
         }
     });
-    // A title is the row's name and then its changed settings; the axis shows the one that varies.
-    let words = |at: usize| steps[at].1.title.split(' ');
-    let shared = words(0)
-        .enumerate()
-        .filter(|&(at, word)| at == 0 || words(1).any(|other| other == word));
-    let name: Vec<_> = shared.map(|(_, word)| word).collect();
+    let name: Vec<_> = name
+        .split(' ')
+        .filter(|word| !word.starts_with(axis.name))
+        .collect();
     let title = format!("{}: tasks per second by {}", name.join(" "), axis.name);
     let labels: Vec<_> = steps.iter().map(|(step, _)| step.to_string()).collect();
     charts::lines(&title, &labels, &series.collect::<Vec<_>>(), rate)

@@ -6,7 +6,12 @@ use crate::results::Run;
 
 pub(crate) fn summary(run: &Run) -> String {
     let titled = |(title, table)| format!("## {title}\n\n{}", draw(&table));
-    let mut blocks: Vec<_> = tables::summary(run).into_iter().map(titled).collect();
+    let legend = tables::legend(run).map(|legend| ("Workloads", legend));
+    let mut blocks: Vec<_> = tables::summary(run)
+        .into_iter()
+        .chain(legend)
+        .map(titled)
+        .collect();
     let sentences = prose::conclusions(run)
         .into_iter()
         .chain(prose::method(run));

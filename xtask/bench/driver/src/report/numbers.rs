@@ -68,8 +68,9 @@ impl Target {
         match self {
             Self::Faster(ratio) => format!("{ratio}x"),
             Self::AtMost(cost) => format!("≤ {}", unit.show(cost)),
-            Self::OfReference(share) => format!("{:.0}% of ref.", share * 100.0),
-            Self::OverReference(extra) => format!("ref. + {}", unit.show(extra)),
+            Self::OfIdeal(share) => format!("{:.0}% of ideal", share * 100.0),
+            Self::AtMostTimes(times) => format!("≤ {times}x the cost"),
+            Self::OverLinked(extra) => format!("≤ {} more", unit.show(extra)),
         }
     }
 
@@ -81,8 +82,9 @@ impl Target {
         };
         let figure = match self {
             Self::Faster(_) | Self::AtMost(_) => String::new(),
-            Self::OfReference(_) => format!(" ({:.1}%)", figure * 100.0),
-            Self::OverReference(_) => format!(" ({})", unit.show(figure)),
+            Self::OfIdeal(_) => format!(" ({:.1}%)", figure * 100.0),
+            Self::AtMostTimes(_) => format!(" ({}x)", digits(figure)),
+            Self::OverLinked(_) => format!(" ({})", unit.show(figure)),
         };
         format!("{} {target}{figure}", if met { "met" } else { "MISSED" })
     }

@@ -95,7 +95,7 @@ pub(crate) fn method(run: &Run) -> Vec<String> {
                  process's. Refused and discarded tasks never count.";
     let ratios = format!(
         "A ratio is the best peer's cost over ours: the median of the rounds' ratios, with their \
-         range. From round {TRIAL_ROUNDS} on, a peer retires if its best round cost over \
+         range. After {TRIAL_ROUNDS} rounds, a peer retires if its best round cost over \
          {FAR_BEHIND} times another peer's worst."
     );
     let jdk = match &run.jdk {

@@ -27,6 +27,14 @@ impl Table {
             rows: rows.iter().map(cells).collect(),
         })
     }
+
+    pub(crate) fn without(mut self, columns: &[&str]) -> Self {
+        while let Some(at) = self.header.iter().position(|title| columns.contains(title)) {
+            self.header.remove(at);
+            self.rows.iter_mut().for_each(|row| drop(row.remove(at)));
+        }
+        self
+    }
 }
 
 fn text<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {
@@ -49,8 +57,7 @@ fn against(case: &Case, ours: &Entry, roles: &[Role]) -> [String; 4] {
         return Default::default();
     };
     let ratio = text(case.unit.is_time().then_some(spread), ratio);
-    let name = peer.label.trim_start_matches("JDK ").to_owned();
-    [name, cost(case, peer), cpu(peer), ratio]
+    [peer.label.clone(), cost(case, peer), cpu(peer), ratio]
 }
 
 pub(crate) fn catalog() -> Option<Table> {
@@ -96,7 +103,11 @@ pub(crate) fn case(case: &Case, baseline: Option<&Run>) -> Option<Table> {
             }),
             entry.samples.len().to_string(),
             cpu(entry),
-            text(entry.is_ours().then_some(ratio), |ratio| ratio),
+            if entry.is_ours() {
+                ratio
+            } else {
+                String::new()
+            },
             text(entry.turned_away(), turned_away),
             text(earlier.zip(entry.cost()), |(earlier, now)| {
                 change(earlier, now)
@@ -150,6 +161,7 @@ pub(crate) fn summary(run: &Run) -> Vec<(&'static str, Table)> {
         Some(_) => vec![("Throughput by pool size", sweep(run))],
         None => vec![
             ("Targets", targets(run)),
+            ("Also for comparison", references(run)),
             ("Best queue for each workload", best(run)),
         ],
     };
@@ -179,7 +191,7 @@ fn best(run: &Run) -> Option<Table> {
             "Best queue",
             "Cost",
             "Best Rust peer",
-            "Cost",
+            "Peer's cost",
             "Ratio",
         ],
         rows,
@@ -216,15 +228,39 @@ fn targets(run: &Run) -> Option<Table> {
         "Cost",
         "CPU",
         "Best Rust peer",
-        "Cost",
-        "CPU",
+        "Peer's cost",
+        "Peer's CPU",
         "Ratio",
         "Best JDK",
-        "Ratio",
+        "To JDK",
         "Must",
         "Goal",
     ];
     Table::new(header, rows)
+}
+
+fn references(run: &Run) -> Option<Table> {
+    let rows = run.cases.iter().flat_map(|case| {
+        case.references().map(|other| {
+            let ours = text(case.best(), |best| cost(case, best));
+            [
+                case.title.clone(),
+                other.label.clone(),
+                cost(case, other),
+                ours,
+            ]
+        })
+    });
+    Table::new(["Workload", "Reference", "Its cost", "Our best"], rows)
+}
+
+/// What each workload of a run does.
+pub(crate) fn legend(run: &Run) -> Option<Table> {
+    let rows = run
+        .cases
+        .iter()
+        .map(|case| [case.title.clone(), case.about.clone()]);
+    Table::new(["Workload", "What it does"], rows)
 }
 
 fn sweep(run: &Run) -> Option<Table> {

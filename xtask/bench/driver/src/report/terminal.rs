@@ -31,7 +31,9 @@ pub(crate) fn case(case: &Case, baseline: Option<&Run>) -> String {
 }
 
 pub(crate) fn summary(run: &Run) -> String {
-    let titled = |(title, table)| format!("{title}\n{}\n", draw(table));
+    // Each case's own table has these, and with them the summary would fit no terminal.
+    let narrow = |table: Table| table.without(&["CPU", "Best Rust peer", "Peer's CPU"]);
+    let titled = |(title, table)| format!("{title}\n{}\n", draw(narrow(table)));
     let mut lines: Vec<_> = tables::summary(run).into_iter().map(titled).collect();
     lines.extend(prose::conclusions(run));
     lines.push(String::new());
