@@ -85,16 +85,14 @@ impl<T> Owner<T> {
         self.worker.len()
     }
 
-    /// Runs `push`, which reads whether the queue is closed. A closer sets that flag, fences and calls
-    /// [`Deque::await_push`], so either `push` sees the flag or the closer sees `push` finish.
+    /// Call before reading whether the queue is closed. A closer sets that flag, fences and calls
+    /// [`Deque::await_push`], so either the pusher sees the flag or the closer sees the push finish.
     #[inline]
-    pub(crate) fn announcing<R>(&self, push: impl FnOnce() -> R) -> R {
+    pub(crate) fn announce_push(&self) -> Announcement<'_> {
         let pushing = &self.deque.steps.pushing;
         pushing.store(true, Ordering::Release);
         fence(Ordering::SeqCst);
-        let outcome = push();
-        pushing.store(false, Ordering::Release);
-        outcome
+        Announcement(pushing)
     }
 
     #[inline]
@@ -127,6 +125,16 @@ impl<T> Owner<T> {
         let peeks = &self.deque.steps.peeks;
         let count = peeks.load(Ordering::Relaxed).wrapping_add(1);
         peeks.store(count, Ordering::Release);
+    }
+}
+
+/// Lasts as long as a push does.
+pub(crate) struct Announcement<'a>(&'a AtomicBool);
+
+impl Drop for Announcement<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.0.store(false, Ordering::Release);
     }
 }
 

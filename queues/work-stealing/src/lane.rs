@@ -29,17 +29,16 @@ impl<T: Send> WorkerLane<T> {
 
 impl<T: Send> Lane<T> for WorkerLane<T> {
     fn push(&self, item: T) -> Result<(), PushError<T>> {
-        self.owner.announcing(|| {
-            if self.store.is_closed() {
-                return Err(PushError::Closed(item));
-            }
-            if self.owner.len() < DEQUE_LIMIT {
-                self.owner.push(item);
-            } else {
-                self.store.spill(item);
-            }
-            Ok(())
-        })
+        let _announcement = self.owner.announce_push();
+        if self.store.is_closed() {
+            return Err(PushError::Closed(item));
+        }
+        if self.owner.len() < DEQUE_LIMIT {
+            self.owner.push(item);
+        } else {
+            self.store.spill(item);
+        }
+        Ok(())
     }
 
     fn pop(&self) -> Option<T> {

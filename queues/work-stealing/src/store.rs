@@ -60,7 +60,8 @@ impl<T: Send> Store<T> {
     }
 
     pub(crate) fn occupy(&self) -> Owner<T> {
-        self.vacant.lock().pop().unwrap_or_else(|| {
+        let mut vacant = self.vacant.lock();
+        vacant.pop().unwrap_or_else(|| {
             let owner = Owner::new();
             self.deques.push(owner.deque());
             owner
@@ -71,6 +72,7 @@ impl<T: Send> Store<T> {
         self.vacant.lock().push(owner);
     }
 
+    #[inline(never)]
     pub(crate) fn spill(&self, item: T) {
         let refused = self.spill.push(item).err().map(PushError::into_inner);
         assert!(refused.is_none(), "the spill is unbounded and always open");
@@ -86,10 +88,7 @@ impl<T: Send> Store<T> {
         {
             return Some(item);
         }
-        if let Some(item) = own.and_then(Owner::pop) {
-            return Some(item);
-        }
-        self.pop_any(search)
+        own.and_then(Owner::pop).or_else(|| self.pop_any(search))
     }
 
     #[cold]

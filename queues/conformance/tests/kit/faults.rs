@@ -76,7 +76,8 @@ impl Queue<Item> for Faulty {
 
 #[test]
 fn each_fault_fails_a_check_that_the_sound_queue_passes() {
-    let cases: [(Fault, fn(&Kit)); _] = [
+    type Check = fn(&Kit);
+    let cases: [(Fault, Check); _] = [
         (Fault::OneTooMany, checks::a_full_queue_hands_the_item_back),
         (Fault::OneTooMany, checks::racing_pushes_keep_to_the_bound),
         (Fault::IgnoresSlack, checks::slack_makes_room),

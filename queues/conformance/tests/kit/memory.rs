@@ -27,7 +27,8 @@ fn fill(queue: &dyn Queue<Item>, key: fn(usize) -> usize) {
 
 #[test]
 fn memory_follows_the_length_down() {
-    let queues: [fn() -> Box<dyn Queue<Item>>; _] = [
+    type Make = fn() -> Box<dyn Queue<Item>>;
+    let queues: [Make; _] = [
         || Box::new(LinkedQueue::unbounded()),
         || Box::new(PriorityQueue::unbounded()),
         || Box::new(DelayQueue::new()),

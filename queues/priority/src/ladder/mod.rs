@@ -101,30 +101,44 @@ impl<T> Ladder<T> {
     pub fn extract(&mut self, select: &mut dyn FnMut(&T) -> bool) -> Vec<T> {
         // Every verdict is in before anything moves, so a panic in `select` loses nothing.
         let mut verdicts = Vec::with_capacity(self.len);
-        for rung in self.rungs.values() {
-            rung.entries()
-                .for_each(|entry| verdicts.push(select(&entry.item)));
+        for chunk in self.rungs.values().flat_map(Rung::chunks) {
+            verdicts.extend(chunk.iter().map(|entry| select(&entry.item)));
         }
         let mut picked = Vec::with_capacity(verdicts.iter().filter(|&&picked| picked).count());
 
-        let mut rest = verdicts.as_slice();
-        let mut survivors = Vec::new();
-        let touched = self.rungs.extract_if(.., |_, rung| {
+        let mut verdicts = verdicts.as_slice();
+        for (floor, rung) in mem::take(self).rungs {
             let own;
-            (own, rest) = rest.split_at(rung.len());
-            own.contains(&true) && {
-                rung.empty_into(own, &mut picked, &mut survivors);
-                true
+            (own, verdicts) = verdicts.split_at(rung.len());
+            if own.contains(&true) {
+                self.sift(rung, own, &mut picked);
+            } else {
+                self.len += own.len();
+                self.rungs.insert(floor, rung);
             }
-        });
-        touched.for_each(drop);
-
-        // Pushing the survivors anew packs them tightly.
-        self.len -= picked.len() + survivors.len();
-        for Entry { key, item } in survivors {
-            self.push(key, item);
         }
         picked
+    }
+
+    /// Adds a rung's picked items to `picked` in order, and pushes the others, which packs them.
+    fn sift(&mut self, rung: Rung<T>, verdicts: &[bool], picked: &mut Vec<T>) {
+        let ordered = rung.is_ordered();
+        let first = picked.len();
+        let mut keys = Vec::new();
+        let mut verdicts = verdicts.iter();
+        for chunk in rung.into_chunks() {
+            for (Entry { key, item }, &is_picked) in chunk.into_iter().zip(&mut verdicts) {
+                if !is_picked {
+                    self.push(key, item);
+                    continue;
+                }
+                picked.push(item);
+                if !ordered {
+                    keys.push((key, keys.len()));
+                }
+            }
+        }
+        arrange(&mut picked[first..], keys);
     }
 
     /// Splits the rung at one end until it is in order, and lets `access` read or shorten it.
@@ -154,6 +168,23 @@ impl<T> Ladder<T> {
         for piece in mixed.split() {
             self.rungs
                 .insert(floor.take().unwrap_or(piece.low()), piece);
+        }
+    }
+}
+
+/// Puts `items` in the order of their `(key, index)` pairs, moving each once.
+fn arrange<T>(items: &mut [T], mut keys: Vec<(u64, usize)>) {
+    keys.sort_unstable_by_key(|&(key, index)| u128::from(key) << 64 | index as u128);
+    let mut sources: Vec<usize> = keys.into_iter().map(|(_, index)| index).collect();
+    for start in 0..sources.len() {
+        let mut place = start;
+        loop {
+            let source = mem::replace(&mut sources[place], place);
+            if source == start {
+                break;
+            }
+            items.swap(place, source);
+            place = source;
         }
     }
 }

@@ -60,7 +60,7 @@ impl<T> Rung<T> {
     }
 
     pub(super) fn len(&self) -> usize {
-        self.earlier.iter().map(Chunk::len).sum::<usize>() + self.latest.len()
+        self.chunks().map(Chunk::len).sum()
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -126,37 +126,16 @@ impl<T> Rung<T> {
         self.latest.remove(oldest).map(|entry| entry.item)
     }
 
-    pub(super) fn entries(&self) -> impl Iterator<Item = &Entry<T>> {
-        self.earlier.iter().flatten().chain(&self.latest)
+    pub(super) fn chunks(&self) -> impl Iterator<Item = &Chunk<T>> {
+        self.earlier.iter().chain([&self.latest])
     }
 
-    /// Empties the rung, freeing each chunk as it goes.
-    fn take_entries(&mut self) -> impl Iterator<Item = Entry<T>> {
-        let earlier = mem::take(&mut self.earlier).into_iter();
-        earlier.chain([mem::take(&mut self.latest)]).flatten()
-    }
-
-    /// Moves each entry to where its verdict says, leaving `picked` in order.
-    pub(super) fn empty_into(
-        &mut self,
-        verdicts: &[bool],
-        picked: &mut Vec<T>,
-        survivors: &mut Vec<Entry<T>>,
-    ) {
-        let ordered = self.is_ordered();
-        let mut unsorted = Vec::new();
-        let mut verdicts = verdicts.iter();
-        self.take_entries().for_each(|entry| match verdicts.next() {
-            Some(true) if ordered => picked.push(entry.item),
-            Some(true) => unsorted.push(entry),
-            _ => survivors.push(entry),
-        });
-        unsorted.sort_by_cached_key(|entry| entry.key);
-        picked.extend(unsorted.into_iter().map(|entry| entry.item));
+    pub(super) fn into_chunks(self) -> impl Iterator<Item = Chunk<T>> {
+        self.earlier.into_iter().chain([self.latest])
     }
 
     /// Deals the entries out to rungs of narrower ranges, and gives those in key order.
-    pub(super) fn split(mut self) -> impl Iterator<Item = Self> {
+    pub(super) fn split(self) -> impl Iterator<Item = Self> {
         let expected = self.len() / PIECE;
         let count = expected
             .next_power_of_two()
@@ -166,12 +145,15 @@ impl<T> Rung<T> {
         let shift = span_bits.saturating_sub(count.ilog2());
 
         let mut pieces: Vec<Option<Self>> = iter::repeat_with(|| None).take(count).collect();
-        self.take_entries().for_each(|entry| {
-            match &mut pieces[((entry.key - low) >> shift) as usize] {
-                Some(piece) => piece.insert(entry),
-                vacant => *vacant = Some(Self::new(Chunk::with_capacity(PIECE), entry)),
+        // Each chunk is freed in time for a piece to reuse its memory.
+        for chunk in self.into_chunks() {
+            for entry in chunk {
+                match &mut pieces[((entry.key - low) >> shift) as usize] {
+                    Some(piece) => piece.insert(entry),
+                    vacant => *vacant = Some(Self::new(Chunk::with_capacity(PIECE), entry)),
+                }
             }
-        });
+        }
         pieces.into_iter().flatten()
     }
 }
