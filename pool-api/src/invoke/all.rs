@@ -44,8 +44,10 @@ fn wait<T>(handles: &[TaskHandle<T>]) -> Result<(), JoinError> {
         if !handle.is_done() && interrupt::is_interrupted() {
             return Err(JoinError::Interrupted);
         }
-        if handle.help() == Help::WouldDeadlock {
-            return Err(JoinError::WouldDeadlock);
+        match handle.help() {
+            Help::WouldDeadlock => return Err(JoinError::WouldDeadlock),
+            Help::Later(_) => handle.wait()?,
+            Help::NotNeeded | Help::RunningElsewhere | Help::Ran => {}
         }
     }
     // The last task tends to finish last, so this order sleeps about once.

@@ -150,8 +150,15 @@ fn wait<T, E>(
     }
     let help = || {
         let wanted = |_: &_| !race.is_decided() && !interrupt::is_interrupted();
-        let offers = field.iter().take_while(wanted).map(TaskHandle::help);
-        offers.max().unwrap_or(Help::NotNeeded)
+        let mut greatest = Help::NotNeeded;
+        for answer in field.iter().take_while(wanted).map(TaskHandle::help) {
+            greatest = greatest.max(answer);
+            // That is about this worker or its pool, so the other tasks would get the same.
+            if matches!(answer, Help::Later(_)) {
+                break;
+            }
+        }
+        greatest
     };
     block_on_helping(decided, help).map_err(InvokeError::of_wait)
 }

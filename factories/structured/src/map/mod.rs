@@ -166,11 +166,13 @@ where
         let mut answer = Help::NotNeeded;
         for task in self.flights.iter().flat_map(Flight::tasks) {
             answer = answer.max(offer(task)?);
-            if answer == Help::Ran {
-                return Ok(());
+            match answer {
+                Help::Ran => return Ok(()),
+                Help::Later(_) => return sleep_once(self.flights[0].progress(), answer),
+                _ => {}
             }
         }
-        if !matches!(answer, Help::Later(_)) && self.doze() {
+        if self.doze() {
             return Ok(());
         }
         sleep_once(self.flights[0].progress(), answer)

@@ -2,6 +2,7 @@
 
 use std::pin::pin;
 
+use pool_api::host::WorkerRole;
 use pool_api::wait::Help;
 use pool_api::{JoinError, interrupt};
 
@@ -59,8 +60,19 @@ impl Ending<'_> {
     }
 
     fn help_or_sleep(&mut self, pending: &mut Vec<Entry>) -> Result<(), JoinError> {
-        let greatest = |so_far: Help, entry| offer(entry).map(|answer| so_far.max(answer));
-        match pending.iter().try_fold(Help::NotNeeded, greatest)? {
+        if WorkerRole::current().is_none() {
+            return self.sit_out(pending);
+        }
+        let mut greatest = Help::NotNeeded;
+        for entry in &*pending {
+            let answer = offer(entry)?;
+            greatest = greatest.max(answer);
+            // That is about this worker or its pool, so the other tasks would get the same.
+            if matches!(answer, Help::Later(_)) {
+                break;
+            }
+        }
+        match greatest {
             Help::Ran => Ok(()),
             Help::NotNeeded => self.sit_out(pending),
             answer => self.sleep(pending, answer),
