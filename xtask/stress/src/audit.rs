@@ -82,8 +82,8 @@ fn check_counts(world: &World, stats: &Stats) {
     assert_eq!(stats.panicked, ended(End::Panicked));
     let runs = seen.get(Event::RunBegan);
     assert_eq!(stats.completed + stats.panicked + stats.periodic_runs, runs);
-    check_hooks(Event::RunBegan, runs - stats.ran_on_caller);
-    check_hooks(Event::RunEnded, runs - stats.ran_on_caller);
+    check_hooks(Event::RunBegan, runs);
+    check_hooks(Event::RunEnded, runs);
 
     for (why, count) in [
         (Unrun::Cancelled, stats.cancelled),

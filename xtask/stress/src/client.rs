@@ -202,7 +202,7 @@ impl Client {
                     // Reading a borrow shows AddressSanitizer a task that outlives its scope.
                     let work = || (probe.run(), records.len()).0;
                     match fastrand::u8(..3) {
-                        0 => scope.execute(|| swallow(|| drop(work()))),
+                        0 => scope.execute(|| work().discard()),
                         1 => drop(scope.submit(work)),
                         _ => swallow(|| drop(scope.submit(work).join())),
                     }

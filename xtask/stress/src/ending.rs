@@ -89,7 +89,7 @@ pub(crate) fn end(world: &Arc<World>, pool: ThreadPoolExecutor) -> Option<Arc<Th
             let answer = world.execute(move || {
                 let (trigger, probe) = { captures };
                 let value = probe.run_as(|| drop(trigger));
-                swallow(|| drop(value));
+                value.discard();
             });
             swallow(|| drop(answer));
         }

@@ -1,6 +1,6 @@
 //! Chance, delays and planned panics.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Wake, Waker};
@@ -48,8 +48,8 @@ pub(crate) fn poll_until(mut condition: impl FnMut() -> bool) {
     }
 }
 
-/// The payload of a planned panic. Some panic again when they are dropped.
-struct Planned;
+/// The payload of a planned panic: where it was raised. Some panic again when they are dropped.
+struct Planned(&'static Location<'static>);
 
 impl Drop for Planned {
     fn drop(&mut self) {
@@ -58,11 +58,13 @@ impl Drop for Planned {
 }
 
 /// Unwinds without calling the panic hook.
+#[track_caller]
 pub(crate) fn planned_panic() -> ! {
-    resume_unwind(Box::new(Planned))
+    resume_unwind(Box::new(Planned(Location::caller())))
 }
 
 /// Safe in a destructor, since it does nothing while the thread unwinds.
+#[track_caller]
 pub(crate) fn panic_one_in(n: u32) {
     if one_in(n) && !thread::panicking() {
         planned_panic();
@@ -75,6 +77,14 @@ pub(crate) fn swallow(code: impl FnOnce()) {
     while let Err(payload) = result {
         result = catch_unwind(AssertUnwindSafe(|| drop(payload)));
     }
+}
+
+/// Runs code that calls into the pool, which must contain every planned panic.
+pub(crate) fn contained<R>(code: impl FnOnce() -> R) -> R {
+    catch_unwind(AssertUnwindSafe(code)).unwrap_or_else(|payload| {
+        let Planned(origin) = payload.downcast_ref().expect("no other panic unwinds");
+        panic!("the planned panic at {origin} escaped from the pool");
+    })
 }
 
 /// Wakes its thread, and then may panic.

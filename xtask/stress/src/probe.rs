@@ -9,7 +9,9 @@ use pool_executors::{Repeat, Task, interrupt};
 
 use crate::client::Client;
 use crate::ledger::{End, Event, Record, Traits};
-use crate::mischief::{jitter, moment, one_in, panic_one_in, pick, planned_panic, swallow};
+use crate::mischief::{
+    contained, jitter, moment, one_in, panic_one_in, pick, planned_panic, swallow,
+};
 use crate::plan::POOL_NAME;
 use crate::world::World;
 
@@ -70,8 +72,7 @@ impl Probe {
     /// The run of a task that has nobody to give a value to.
     pub(crate) fn run_fallibly(self, may_fail: bool) -> Result<(), &'static str> {
         let record = self.record.clone();
-        let value = self.run();
-        swallow(|| drop(value));
+        self.run().discard();
         if may_fail && one_in(2) {
             record.write().end = Some(End::Failed);
             return Err("a planned failure");
@@ -118,7 +119,7 @@ impl Probe {
         let earliest_start = LAST_RUN_ENDED.get().unwrap_or(record.created);
         let earliest_start = earliest_start.max(record.created);
         self.check_interrupt(earliest_start);
-        work();
+        contained(work);
         self.check_interrupt(earliest_start);
         LAST_RUN_ENDED.set(Some(Instant::now()));
     }
@@ -155,6 +156,13 @@ impl Drop for Probe {
 
 /// A task's result.
 pub(crate) struct Value(Arc<Record>);
+
+impl Value {
+    /// Drops it inside a task, which its destructor's panic must not end.
+    pub(crate) fn discard(self) {
+        swallow(|| drop(self));
+    }
+}
 
 impl Drop for Value {
     fn drop(&mut self) {

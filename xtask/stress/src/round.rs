@@ -9,7 +9,7 @@ use pool_executors::{Stats, Task, ThreadPoolExecutor};
 
 use crate::client::{Client, Form};
 use crate::ledger::{Record, Traits};
-use crate::mischief::{DISTANT, block_on, jitter, one_in, pick, poll_until, swallow};
+use crate::mischief::{DISTANT, block_on, contained, jitter, one_in, pick, poll_until};
 use crate::plan::Sizing;
 use crate::policy::Policy;
 use crate::probe::{MAX_DEPTH, Probe};
@@ -39,7 +39,7 @@ pub(crate) fn play(world: &Arc<World>, pool: ThreadPoolExecutor) -> Stats {
             fastrand::seed(seed);
             meddle(world, &pool, &mut sizing);
             (0..pick([0, 4, 16, 64])).for_each(|_| jitter());
-            ending::end(world, pool)
+            contained(|| ending::end(world, pool))
         });
         for client in clients {
             client.join().expect("a real panic does not unwind");
@@ -74,7 +74,7 @@ fn start_clients<'scope>(
         );
         threads.spawn(move || {
             fastrand::seed(seed);
-            (0..acts).for_each(|_| client.act_as_outsider());
+            (0..acts).for_each(|_| contained(|| client.act_as_outsider()));
         })
     };
     (0..clients).map(start).collect()
@@ -163,7 +163,7 @@ fn rendezvous(world: &Arc<World>, barrier: &Arc<Barrier>, parties: usize, relay:
                 rendezvous(&shared.0, &shared.1, passed_on, relay);
                 shared.1.wait();
             });
-            swallow(|| drop(value));
+            value.discard();
         });
         if world.plan.queue_deadline.is_some() {
             task = task.queue_deadline(DISTANT);

@@ -12,6 +12,7 @@ use pool_executors::Stats;
 use pool_executors::prelude::*;
 
 use crate::leaks::Baseline;
+use crate::mischief::contained;
 use crate::plan::Plan;
 use crate::round;
 use crate::world::World;
@@ -67,7 +68,7 @@ fn play(seeds: impl Iterator<Item = u64>, length: Duration, events: &SyncSender<
     for seed in seeds {
         let (world, pool) = World::new(Plan::new(seed));
         tell(Event::Began(seed, Arc::downgrade(&world)));
-        let stats = round::play(&world, pool);
+        let stats = contained(|| round::play(&world, pool));
         drop(world);
         baseline.check();
         tell(Event::Passed(stats.into()));
