@@ -77,14 +77,16 @@ fn tasks<A: Send + 'static, const N: usize>(variant: usize) -> Task {
     }
 }
 
+type Maker = fn(usize) -> Task;
+
 macro_rules! sizes {
     ($align:ty: $($size:literal)*) => {
-        &[$(tasks::<$align, $size> as fn(usize) -> Task),*]
+        &[$(tasks::<$align, $size> as Maker),*]
     };
 }
 
 /// Sizes are multiples of the alignment. Each row goes past 48 bytes.
-const SHAPES: &[&[fn(usize) -> Task]] = &[
+const SHAPES: &[&[Maker]] = &[
     sizes!(A1: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30
         31 32 33 34 35 36 37 38 39 40 41 42 43 44 45 46 47 48 49 56 64 65 4096),
     sizes!(A2: 0 2 46 48 50),

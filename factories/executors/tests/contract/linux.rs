@@ -75,7 +75,26 @@ fn one_monitor_thread_starts_when_first_needed_and_ends_with_the_pool() {
     });
 }
 
+/// Runs the calling test again in a child process, and calls `test` only there.
+fn in_its_own_process(test: impl FnOnce() + Send + 'static) {
+    const IN_CHILD: &str = "POOL_TEST_IN_CHILD";
+    if env::var_os(IN_CHILD).is_some() {
+        return watched(test);
+    }
+    let mut child = Command::new(env::current_exe().unwrap());
+    child.args(["--exact", &thread_name()]).env(IN_CHILD, "1");
+    let output = child.output().unwrap();
+    let said = String::from_utf8_lossy(&output.stdout);
+    assert!(
+        output.status.success() && said.contains("1 passed"),
+        "{said}"
+    );
+}
+
 /// The advice, in threads for each CPU, for a pool that is kept busy with one kind of task.
+///
+/// It needs a process of its own: other tests hold the allocator's and the address space's locks,
+/// and time spent blocked on those is real waiting.
 fn advice_for(threads: usize, compute: Duration, sleep: Duration) -> f64 {
     let pool = Delay.roomy().threads(threads).build_scheduled().unwrap();
     let work = move || {
@@ -96,7 +115,7 @@ fn advice_for(threads: usize, compute: Duration, sleep: Duration) -> f64 {
 
 #[test]
 fn tasks_that_sleep_four_times_as_long_as_they_compute_are_advised_five_threads_a_cpu() {
-    watched(|| {
+    in_its_own_process(|| {
         let advice = advice_for(4, MILLI, 4 * MILLI);
         assert!((3.75..=6.25).contains(&advice), "{advice} threads a CPU");
     });
@@ -104,27 +123,15 @@ fn tasks_that_sleep_four_times_as_long_as_they_compute_are_advised_five_threads_
 
 #[test]
 fn waiting_for_a_cpu_does_not_raise_the_advice() {
-    watched(|| {
+    in_its_own_process(|| {
         let advice = advice_for(32, MILLI, Duration::ZERO);
         assert!((1.0..=1.5).contains(&advice), "{advice} threads a CPU");
     });
 }
 
-/// Runs itself again in a child process, because the limit would hit every other test too.
 #[test]
 fn with_the_process_out_of_threads_tasks_are_run_or_refused_and_the_pool_recovers() {
-    const IN_CHILD: &str = "POOL_TEST_OUT_OF_THREADS";
-    if env::var_os(IN_CHILD).is_some() {
-        return over(ALL, run_out_of_threads);
-    }
-    let mut child = Command::new(env::current_exe().unwrap());
-    child.args(["--exact", &thread_name()]).env(IN_CHILD, "1");
-    let output = child.output().unwrap();
-    let said = String::from_utf8_lossy(&output.stdout);
-    assert!(
-        output.status.success() && said.contains("1 passed"),
-        "{said}"
-    );
+    in_its_own_process(|| over(ALL, run_out_of_threads));
 }
 
 fn run_out_of_threads(queue: Kind) {
