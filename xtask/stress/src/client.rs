@@ -6,7 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use pool_executors::prelude::*;
-use pool_executors::{Cadence, Rejected, Task, interrupt};
+use pool_executors::{Cadence, Rejected, Task};
 
 use crate::ledger::{Event, Record, Series, Traits};
 use crate::mischief::{
@@ -18,7 +18,7 @@ use crate::ticket::Ticket;
 use crate::world::World;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Form {
+enum Form {
     Blocking,
     Try,
     Async,
@@ -46,6 +46,7 @@ impl Client {
             // The pool falls idle in between, so this races its going to sleep.
             13..18 => self.submit(self.form()).join(world),
             18..25 => world.one_shots.exercise_one(world),
+            25 if one_in(8) => self.flood(),
             25 => self.scope(),
             26 => self.invoke_all(),
             27 => self.interrupt_a_sleeper(),
@@ -64,6 +65,7 @@ impl Client {
         }
         match fastrand::u8(..8) {
             0 | 1 => self.execute(self.form()),
+            2 if one_in(32) => self.flood(),
             2 => self.scope(),
             3 => self.invoke_all(),
             _ => {
@@ -86,7 +88,7 @@ impl Client {
         swallow(|| drop(answer));
     }
 
-    pub(crate) fn traits(&self) -> Traits {
+    fn traits(&self) -> Traits {
         Traits {
             depth: self.depth,
             too_late: self.depth == 0 && self.world.shut_down.is_set(),
@@ -128,7 +130,7 @@ impl Client {
         self.offer(task, &record, form);
     }
 
-    pub(crate) fn submit(&self, form: Form) -> Ticket<Value> {
+    fn submit(&self, form: Form) -> Ticket<Value> {
         self.submit_as(self.random_traits(), form, Probe::run)
     }
 
@@ -140,11 +142,15 @@ impl Client {
         self.submit_as(traits, self.form(), Probe::run)
     }
 
-    fn submit_as(&self, traits: Traits, form: Form, run: fn(Probe) -> Value) -> Ticket<Value> {
+    fn prepare(&self, traits: Traits, run: fn(Probe) -> Value) -> (Task, Ticket<Value>) {
         let probe = Probe::new(&self.world, traits);
         let record = probe.record.clone();
         let (task, handle) = Task::with_handle(move || run(probe));
-        let ticket = Ticket { handle, record };
+        (task, Ticket { handle, record })
+    }
+
+    fn submit_as(&self, traits: Traits, form: Form, run: fn(Probe) -> Value) -> Ticket<Value> {
+        let (task, ticket) = self.prepare(traits, run);
         if one_in(64) {
             ticket.cancel();
         }
@@ -178,18 +184,38 @@ impl Client {
         self.world.series.put(Ticket { handle, record });
     }
 
+    /// Never blocks: unlike the `Try` form, it does not go on to run a refused task by hand.
+    pub(crate) fn try_submit(&self, run: fn(Probe) -> Value) -> Ticket<Value> {
+        let (task, ticket) = self.prepare(self.traits(), run);
+        let answer = self.world.try_execute_task(task);
+        ticket.record.write().refused = answer.is_err();
+        ticket
+    }
+
     /// The task ends only if it is cancelled in time or interrupted, so a lost interrupt hangs.
     fn interrupt_a_sleeper(&self) {
-        let sleep = |probe: Probe| probe.run_as(|| _ = interrupt::sleep(DISTANT));
-        let probe = Probe::new(&self.world, self.traits());
-        let record = probe.record.clone();
-        let (task, handle) = Task::with_handle(move || sleep(probe));
-        let answer = self.world.try_execute_task(task);
-        let ticket = Ticket { handle, record };
+        let ticket = self.try_submit(Probe::sleep);
         jitter();
         ticket.cancel();
-        drop(answer);
         ticket.join(&self.world);
+    }
+
+    /// Enough quick tasks to fill a queue's chunks and, with many cancelled, to have it purged.
+    fn flood(&self) {
+        let traits = Traits {
+            depth: MAX_DEPTH,
+            ..self.traits()
+        };
+        let form = self.form();
+        let submit = |_| self.submit_as(traits, form, |probe| probe.run_as(|| {}));
+        let tickets: Vec<_> = (0..fastrand::u16(50..400)).map(submit).collect();
+        let spared = pick([1, 2, 16]);
+        for ticket in tickets.iter().filter(|_| !one_in(spared)) {
+            ticket.cancel();
+        }
+        for ticket in tickets.into_iter().rev() {
+            ticket.join(&self.world);
+        }
     }
 
     fn scope(&self) {
@@ -241,10 +267,10 @@ impl Client {
             Form::Try => self.world.try_execute_task(task),
             Form::Async | Form::Impatient => self.offer_async(task, record, form),
         };
-        let ran_here = record.facts().thread == Some(thread::current().id());
+        let facts = record.facts();
+        let ran_here = facts.thread == Some(thread::current().id()) && !facts.given_back;
         assert!(form == Form::Blocking || !ran_here, "{record:?}");
         if let Err(refusal) = answer {
-            let facts = record.facts();
             assert_eq!(facts.runs, 0, "a refused task ran: {record:?}");
             assert_eq!(facts.drops, 0, "a refusal came back empty: {record:?}");
             record.write().refused = true;

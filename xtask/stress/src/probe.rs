@@ -10,7 +10,7 @@ use pool_executors::{Repeat, Task, interrupt};
 use crate::client::Client;
 use crate::ledger::{End, Event, Record, Traits};
 use crate::mischief::{
-    contained, jitter, moment, one_in, panic_one_in, pick, planned_panic, swallow,
+    DISTANT, contained, jitter, moment, one_in, panic_one_in, pick, planned_panic, swallow,
 };
 use crate::plan::POOL_NAME;
 use crate::world::World;
@@ -50,6 +50,13 @@ impl Probe {
             }
             _ => jitter(),
         })
+    }
+
+    /// The run of a one-shot task that sleeps until it is interrupted.
+    pub(crate) fn sleep(self) -> Value {
+        // One that was given back may be running on the thread that is to cancel it.
+        let length = if GIVEN_BACK.get() { moment() } else { DISTANT };
+        self.run_as(|| _ = interrupt::sleep(length))
     }
 
     /// The run of a one-shot task that does `work`, and then may panic.

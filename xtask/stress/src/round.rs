@@ -7,7 +7,7 @@ use std::time::Duration;
 use pool_executors::prelude::*;
 use pool_executors::{Stats, Task, ThreadPoolExecutor};
 
-use crate::client::{Client, Form};
+use crate::client::Client;
 use crate::ledger::{Record, Traits};
 use crate::mischief::{DISTANT, block_on, contained, jitter, one_in, pick, poll_until};
 use crate::plan::Sizing;
@@ -90,10 +90,9 @@ fn meddle(world: &Arc<World>, pool: &ThreadPoolExecutor, sizing: &mut Sizing) {
             1 => drop(pool.dump()),
             2 | 3 => {
                 pool.pause();
-                let ticket = Client::new(world, 0).submit(Form::Try);
+                let ticket = Client::new(world, 0).try_submit(Probe::run);
                 (0..4).for_each(|_| jitter());
-                let facts = ticket.record.facts();
-                assert!(facts.runs == 0 || facts.refused, "a paused pool ran a task");
+                assert_eq!(ticket.record.facts().runs, 0, "a paused pool ran a task");
                 pool.resume();
                 world.one_shots.put(ticket);
             }
