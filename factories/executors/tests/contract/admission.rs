@@ -1,5 +1,7 @@
 //! Where a task goes: to a new worker, into the queue, or to the policy.
 
+use std::task::{Context, Wake, Waker};
+
 use crate::support::*;
 
 #[test]
@@ -156,13 +158,31 @@ fn submit_then_join_is_never_refused() {
     });
 }
 
+/// Holds the worker at the instant that a joiner would wake.
+struct SlowWaker<F>(F);
+
+impl<F: Fn()> Wake for SlowWaker<F> {
+    fn wake(self: Arc<Self>) {
+        self.0();
+    }
+}
+
 #[test]
-fn submit_then_join_is_never_refused_when_tasks_expire() {
-    over(ALL, |queue| {
-        let builder = queue.bounded(1).queue_deadline(Duration::ZERO);
-        let pool = builder.build().unwrap();
-        for _ in 0..500 {
-            assert_ends!(pool.submit(|| {}).unwrap(), Expired);
+fn a_worker_is_room_for_the_next_task_as_soon_as_its_last_has_completed_or_expired() {
+    watched(|| {
+        for deadline in [HOUR, Duration::ZERO] {
+            let (pool, gate) = (Synchronous.bounded(0).build().unwrap(), Gate::default());
+            let (task, mut handle) = Task::with_handle(|| {});
+            let waker = Waker::from(Arc::new(SlowWaker(gate.task())));
+            assert!(
+                handle
+                    .poll_unpin(&mut Context::from_waker(&waker))
+                    .is_pending()
+            );
+            pool.execute_task(task.queue_deadline(deadline)).unwrap();
+            gate.await_arrivals(1);
+            assert_eq!(handle.join().is_ok(), deadline == HOUR);
+            pool.execute(|| {}).unwrap();
         }
     });
 }

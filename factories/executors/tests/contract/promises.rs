@@ -257,15 +257,11 @@ fn a_panic_in_the_destructor_of_a_policy_hook_or_factory_is_contained() {
             let count = drops.task();
             OnDrop(move || (count(), boom()).1)
         };
+        let use_and_drop = |builder: Builder| on(&builder.build().unwrap(), || {});
+        use_and_drop(Linked.roomy().policy(policy(bomb())));
+        use_and_drop(Linked.roomy().thread_factory(threads(bomb())));
         let in_hook = bomb();
-        let hooks = EachEvent(move |_| _ = &in_hook);
-        for builder in [
-            Linked.roomy().policy(policy(bomb())),
-            Linked.roomy().thread_factory(threads(bomb())),
-            Linked.roomy().hooks(hooks),
-        ] {
-            on(&builder.build().unwrap(), || {});
-        }
+        use_and_drop(Linked.roomy().hooks(EachEvent(move |_| _ = &in_hook)));
         // Here the worker is the last to let go of the pool.
         let daemon = Linked.roomy().daemon(true).policy(policy(bomb()));
         let gate = occupy(&daemon.build().unwrap(), 1);
