@@ -117,12 +117,11 @@ fn a_full_pool_answers_503_at_once_even_if_its_policy_would_block() {
         Verdict::RunOnCaller,
         Verdict::Wait(Duration::MAX),
     ] {
-        let name = format!("{verdict:?}");
-        let policy = move |_: &Rejection<'_>| verdict.clone();
+        let policy = move |_: &Rejection<'_>| verdict;
         let mut server = Server::start(WATCHDOG, |builder| builder.policy(policy));
         let admitted = server.fill();
         let refused = Request::hash(server.address, "one too many").answer();
-        assert_eq!(refused.status, 503, "{name}");
+        assert_eq!(refused.status, 503, "{verdict:?}");
         assert!(refused.head.contains("retry-after: 1"), "{refused:?}");
 
         server.open_gate();
