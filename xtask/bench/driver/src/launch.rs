@@ -76,7 +76,11 @@ pub(crate) fn beside_hogs<T>(busy: bool, body: impl FnOnce() -> T) -> T {
     thread::scope(|scope| {
         let _stop = Stop(&spinning);
         for _ in 0..if busy { num_cpus::get() } else { 0 } {
-            scope.spawn(|| while spinning.load(Relaxed) {});
+            scope.spawn(|| {
+                while spinning.load(Relaxed) {
+                    std::hint::black_box(());
+                }
+            });
         }
         body()
     })

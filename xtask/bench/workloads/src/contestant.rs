@@ -15,7 +15,7 @@ pub enum Contestant {
     Peer(Peer),
     /// A pool of the JDK.
     Jdk(Jdk),
-    /// Plain threads that split the work evenly, with no pool between them.
+    /// Plain threads that share the work out, with no pool between them.
     Ideal,
 }
 

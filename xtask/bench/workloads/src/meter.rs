@@ -67,8 +67,8 @@ impl Sample {
             let rank = (percentile / 100.0 * latencies.len() as f64).ceil() as usize;
             latencies[rank - 1].as_nanos() as f64
         };
-        self.cost = at(50.0);
         self.percentiles = PERCENTILES.map(at).into();
+        self.cost = at(50.0);
         self
     }
 }

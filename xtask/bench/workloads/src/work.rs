@@ -2,8 +2,10 @@
 
 use std::hint::black_box;
 use std::num::NonZero;
-use std::thread;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
+use std::{iter, thread};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -103,13 +105,20 @@ pub(crate) fn run(pool: &impl Pool, work: Work, trial: &Trial) -> Result<Sample>
     })
 }
 
-/// Measures plain threads that each do an equal share of `work`.
+/// Measures plain threads that share `work` out in slices. An even split would be less than ideal:
+/// it waits for whichever thread the system disturbed most.
 pub fn run_ideal(work: Work, trial: &Trial) -> Result<Sample> {
+    const SLICES_PER_THREAD: u64 = 500;
     let steps = trial.spin_rate.steps(work.cpu);
     work.measure(trial, |per_thread| {
+        let tasks = per_thread * trial.threads as u64;
+        let slice = per_thread.div_ceil(SLICES_PER_THREAD);
+        let next = AtomicU64::new(0);
         Ok(on_threads(trial.threads, &|| {
-            (0..per_thread).for_each(|n| work.task(steps, n)());
-            per_thread
+            let starts = iter::repeat_with(|| next.fetch_add(slice, Relaxed));
+            let starts = starts.take_while(|&start| start < tasks);
+            let mine = starts.flat_map(|start| start..tasks.min(start + slice));
+            mine.inspect(|&n| work.task(steps, n)()).count() as u64
         }))
     })
 }

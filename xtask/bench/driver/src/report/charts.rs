@@ -95,42 +95,47 @@ pub(crate) fn lines(
     let ticks =
         (0..=4).map(|tick| range.start * (range.end / range.start).powf(f64::from(tick) / 4.0));
     let scale = range.clone().log_scale().with_key_points(ticks.collect());
-    svg(title, (LINE * series.len() as i32).max(280) + 8, |canvas| {
-        let (plot, key) = canvas.split_horizontally(WIDTH - KEY);
-        let mut chart = ChartBuilder::on(&plot)
-            .margin(10)
-            .margin_right(24)
-            .x_label_area_size(24)
-            .y_label_area_size(70)
-            .build_cartesian_2d(0..steps.len() - 1, scale)?;
-        chart
-            .configure_mesh()
-            .bold_line_style(GRID)
-            .light_line_style(TRANSPARENT)
-            .label_style(("sans-serif", 14).into_font().color(&INK))
-            .x_label_formatter(&|&step| steps.get(step).cloned().unwrap_or_default())
-            .y_label_formatter(&|&value| show(value))
-            .draw()?;
-        for (index, series) in series.iter().enumerate() {
-            let style = colour(index).stroke_width(2);
-            let dash = if series.dashed { 5 } else { 1_000 };
-            let points = series.values.iter().enumerate();
-            let points: Vec<_> = points
-                .filter_map(|(step, value)| Some((step, (*value)?)))
-                .collect();
-            chart.draw_series(points.iter().map(|&at| Circle::new(at, 2, style.filled())))?;
-            chart.draw_series(DashedLineSeries::new(points, dash, 4, style))?;
-            let y = LINE * index as i32 + LINE / 2;
-            key.draw(&plotters::element::DashedPathElement::new(
-                [(0, y), (23, y)],
-                dash,
-                4,
-                style,
-            ))?;
-            key.draw_text(&series.label, &font(HPos::Left), (30, y))?;
-        }
-        Ok(())
-    })
+    let title = format!("{title} (log scale)");
+    svg(
+        &title,
+        (LINE * series.len() as i32).max(280) + 8,
+        |canvas| {
+            let (plot, key) = canvas.split_horizontally(WIDTH - KEY);
+            let mut chart = ChartBuilder::on(&plot)
+                .margin(10)
+                .margin_right(24)
+                .x_label_area_size(24)
+                .y_label_area_size(70)
+                .build_cartesian_2d(0..steps.len() - 1, scale)?;
+            chart
+                .configure_mesh()
+                .bold_line_style(GRID)
+                .light_line_style(TRANSPARENT)
+                .label_style(("sans-serif", 14).into_font().color(&INK))
+                .x_label_formatter(&|&step| steps.get(step).cloned().unwrap_or_default())
+                .y_label_formatter(&|&value| show(value))
+                .draw()?;
+            for (index, series) in series.iter().enumerate() {
+                let style = colour(index).stroke_width(2);
+                let dash = if series.dashed { 5 } else { 1_000 };
+                let points = series.values.iter().enumerate();
+                let points: Vec<_> = points
+                    .filter_map(|(step, value)| Some((step, (*value)?)))
+                    .collect();
+                chart.draw_series(points.iter().map(|&at| Circle::new(at, 2, style.filled())))?;
+                chart.draw_series(DashedLineSeries::new(points, dash, 4, style))?;
+                let y = LINE * index as i32 + LINE / 2;
+                key.draw(&plotters::element::DashedPathElement::new(
+                    [(0, y), (23, y)],
+                    dash,
+                    4,
+                    style,
+                ))?;
+                key.draw_text(&series.label, &font(HPos::Left), (30, y))?;
+            }
+            Ok(())
+        },
+    )
 }
 
 /// Hues a golden angle apart, so that neighbours in the key differ however many there are.

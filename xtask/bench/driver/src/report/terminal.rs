@@ -32,7 +32,10 @@ pub(crate) fn case(case: &Case, baseline: Option<&Run>) -> String {
 
 pub(crate) fn summary(run: &Run) -> String {
     // Each case's own table has these, and with them the summary would fit no terminal.
-    let narrow = |table: Table| table.without(&["CPU", "Best Rust peer", "Peer's CPU"]);
+    let narrow = |table: Table| match table.header.len() {
+        ..=6 => table,
+        _ => table.without(&["CPU", "Best Rust peer", "Peer's CPU"]),
+    };
     let titled = |(title, table)| format!("{title}\n{}\n", draw(narrow(table)));
     let mut lines: Vec<_> = tables::summary(run).into_iter().map(titled).collect();
     lines.extend(prose::conclusions(run));
