@@ -57,7 +57,8 @@ impl TunedThreads {
     /// Pins each thread to one of `cpus`: the first of those that have the fewest live threads from
     /// this factory and its clones.
     ///
-    /// They need not be among [`allowed_cpus`], which leaves out those that Linux has isolated.
+    /// They need not be among [`allowed_cpus`](crate::allowed_cpus), which leaves out those that
+    /// Linux has isolated.
     /// macOS takes a pin as a hint at most.
     ///
     /// # Errors

@@ -57,6 +57,7 @@ impl Answer {
     }
 }
 
+#[cfg(unix)]
 pub(crate) fn get(server: SocketAddr, path: &str) -> Answer {
     Request::raw(server, &format!("GET {path} HTTP/1.0\r\n\r\n")).answer()
 }
