@@ -12,8 +12,8 @@ use crate::ledger::{Event, Record, Series, Traits};
 use crate::mischief::{
     DISTANT, block_on, jitter, moment, one_in, panic_one_in, pick, poll_once, swallow,
 };
-use crate::plan::QueueKind;
 use crate::probe::{MAX_DEPTH, Probe, Value, dispose};
+use crate::queue::QueueKind;
 use crate::ticket::Ticket;
 use crate::world::World;
 
@@ -46,7 +46,7 @@ impl Client {
             // The pool falls idle in between, so this races its going to sleep.
             13..18 => self.submit(self.form()).join(world),
             18..25 => world.one_shots.exercise_one(world),
-            25 if one_in(8) => self.flood(),
+            25 if one_in(24) => self.flood(),
             25 => self.scope(),
             26 => self.invoke_all(),
             27 => self.interrupt_a_sleeper(),
@@ -58,6 +58,15 @@ impl Client {
         jitter();
     }
 
+    /// Keeps submitting, so that a submission is under way at the moment of the shutdown.
+    pub(crate) fn race_the_shutdown(&self) {
+        for _ in (0..100).take_while(|_| !self.world.pool.is_shutdown()) {
+            let ticket = self.try_submit(|probe| probe.run_as(|| {}));
+            self.world.one_shots.put(ticket);
+            jitter();
+        }
+    }
+
     /// A task waits only for its own children, so that no wait is part of a cycle.
     pub(crate) fn act_as_task(&self) {
         if self.depth > MAX_DEPTH {
@@ -65,7 +74,7 @@ impl Client {
         }
         match fastrand::u8(..8) {
             0 | 1 => self.execute(self.form()),
-            2 if one_in(32) => self.flood(),
+            2 if one_in(64) => self.flood(),
             2 => self.scope(),
             3 => self.invoke_all(),
             _ => {

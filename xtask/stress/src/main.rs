@@ -17,6 +17,7 @@ mod mischief;
 mod plan;
 mod policy;
 mod probe;
+mod queue;
 mod round;
 mod supervisor;
 mod ticket;

@@ -3,15 +3,13 @@
 use std::sync::Weak;
 use std::time::Duration;
 
-use pool_executors::queues::{
-    ArrayQueue, DelayQueue, LinkedQueue, PriorityQueue, SynchronousQueue, WorkStealingQueue,
-};
-use pool_executors::{Builder, CapacityError, Growth, ThreadPoolExecutor, ThreadSpec, Threads};
+use pool_executors::{Growth, ThreadPoolExecutor, ThreadSpec, Threads};
 
 use crate::ending::Ending;
 use crate::hooks::Witness;
 use crate::mischief::{moment, one_in, pick, spawn_badly};
 use crate::policy::Policy;
+use crate::queue::QueueKind;
 use crate::world::World;
 
 pub(crate) const POOL_NAME: &str = "stressed";
@@ -21,6 +19,7 @@ pub(crate) struct Plan {
     pub(crate) seed: u64,
     pub(crate) queue: QueueKind,
     pub(crate) capacity: Option<usize>,
+    queue_lags: bool,
     pub(crate) sizing: Sizing,
     pub(crate) policy: Policy,
     pub(crate) hooks: bool,
@@ -38,16 +37,6 @@ pub(crate) struct Plan {
     pub(crate) ending: Ending,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum QueueKind {
-    Synchronous,
-    Linked,
-    Array,
-    Priority,
-    Delay,
-    WorkStealing,
-}
-
 /// The settings that decide how many workers there are.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Sizing {
@@ -60,15 +49,15 @@ pub(crate) struct Sizing {
 impl Plan {
     /// Seeds this thread's generator too.
     pub(crate) fn new(seed: u64) -> Self {
-        use QueueKind::{Array, Delay, Linked, Priority, Synchronous, WorkStealing};
         fastrand::seed(seed);
-        let queue = pick([Synchronous, Linked, Array, Priority, Delay, WorkStealing]);
+        let queue = QueueKind::random();
         let capacity = queue.random_capacity();
         let sizing = Sizing::random(capacity);
         Self {
             seed,
             queue,
             capacity,
+            queue_lags: one_in(2),
             sizing,
             policy: Policy::random(),
             hooks: one_in(3),
@@ -86,7 +75,7 @@ impl Plan {
     }
 
     pub(crate) fn build(&self, world: &Weak<World>) -> ThreadPoolExecutor {
-        let mut builder = (self.queue.builder(self.capacity))
+        let mut builder = (self.queue.builder(self.capacity, self.queue_lags))
             .expect("the capacity suits the queue")
             .name(POOL_NAME)
             .threads(self.sizing.threads)
@@ -113,33 +102,6 @@ impl Plan {
             });
         }
         builder.build().expect("the plan is valid")
-    }
-}
-
-impl QueueKind {
-    pub(crate) fn random_capacity(self) -> Option<usize> {
-        let bound = pick([1, 1, 2, 3, 8, 70]);
-        match self {
-            Self::Synchronous => Some(0),
-            Self::Array => Some(bound),
-            Self::Delay => None,
-            _ => (!one_in(3)).then_some(bound),
-        }
-    }
-
-    fn builder(self, capacity: Option<usize>) -> Result<Builder, CapacityError> {
-        use ThreadPoolExecutor as Pool;
-        Ok(match (self, capacity) {
-            (Self::Synchronous, _) => Pool::builder(SynchronousQueue::new()),
-            (Self::Delay, _) => Pool::builder(DelayQueue::new()),
-            (Self::Array, n) => Pool::builder(ArrayQueue::new(n.unwrap_or(0))?),
-            (Self::Linked, None) => Pool::builder(LinkedQueue::unbounded()),
-            (Self::Linked, Some(n)) => Pool::builder(LinkedQueue::bounded(n)?),
-            (Self::Priority, None) => Pool::builder(PriorityQueue::unbounded()),
-            (Self::Priority, Some(n)) => Pool::builder(PriorityQueue::bounded(n)?),
-            (Self::WorkStealing, None) => Pool::builder(WorkStealingQueue::new()),
-            (Self::WorkStealing, Some(n)) => Pool::builder(WorkStealingQueue::bounded(n)?),
-        })
     }
 }
 

@@ -33,7 +33,10 @@ pub(crate) fn play(world: &Arc<World>, pool: ThreadPoolExecutor) -> Stats {
 
     world.enter("a burst of work, and the shutdown");
     let owner = thread::scope(|threads| {
-        let clients = start_clients(world, threads, &mut script);
+        let mut clients = start_clients(world, threads, &mut script);
+        if script.bool() {
+            clients.push(threads.spawn(|| contained(|| Client::new(world, 0).race_the_shutdown())));
+        }
         let seed = script.u64(..);
         let ender = threads.spawn(move || {
             fastrand::seed(seed);
@@ -129,10 +132,24 @@ fn rest(world: &Arc<World>, sizing: Sizing) {
     }
 
     world.starts_fail.set(false);
+    ping_pong(world);
     let parties = sizing.parallelism();
     rendezvous(world, &Arc::new(Barrier::new(parties)), parties, one_in(2));
     await_due_tasks(world, "waiting for tasks that each need a worker");
     audit::at_rest(world, sizing);
+}
+
+/// One task at a time, each racing a worker that is going to sleep or timing out. Nobody else is
+/// there to make up for a lost wake-up, and there is always room.
+fn ping_pong(world: &Arc<World>) {
+    world.enter("one task at a time");
+    let client = Client::new(world, MAX_DEPTH);
+    for _ in 0..pick([0, 8, 64]) {
+        let ticket = client.try_submit(|probe| probe.run_as(|| {}));
+        assert!(!ticket.record.facts().refused, "a lone caller was refused");
+        ticket.join(world);
+        jitter();
+    }
 }
 
 /// Watches only the ledger until every due task is gone: a call to the pool might wake a worker.

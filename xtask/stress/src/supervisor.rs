@@ -17,6 +17,9 @@ use crate::plan::Plan;
 use crate::round;
 use crate::world::World;
 
+/// A crash leaves no report, but these lines narrow down its seed.
+const PROGRESS_EVERY: u64 = 1_000;
+
 enum Event {
     Began(u64, Weak<World>),
     Passed(Box<Stats>),
@@ -42,6 +45,9 @@ pub(crate) fn supervise(
             Ok(Event::Passed(stats)) => {
                 passed += 1;
                 add_up(&mut totals, &stats);
+                if passed % PROGRESS_EVERY == 0 {
+                    println!("{passed} rounds, up to seed {seed}");
+                }
             }
             Ok(Event::Finished) => break None,
             Ok(Event::Panicked(message)) => break Some(message),
