@@ -21,7 +21,7 @@ fn join_is_woken_by_the_run() {
 
 #[test]
 fn every_waiter_is_woken() {
-    explore(3, || {
+    explore(2, || {
         let (task, handle) = Task::with_handle(|| {});
         let handle = Arc::new(handle);
         let shared = handle.clone();

@@ -42,7 +42,7 @@ fn a_worker_that_times_out_leaves_no_task_behind_a_blocked_one() {
     explore(2, || {
         let (pool, gate) = (expiring(unbounded(2)), Gate::default());
         let blocked = pool.submit(gate.waiter()).unwrap();
-        pool.submit(gate.opener()).map(drop).unwrap();
+        execute(&pool, gate.opener());
         blocked.join().unwrap();
         audit(&pool, 2);
     });

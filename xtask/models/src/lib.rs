@@ -15,6 +15,7 @@
 mod handle;
 mod keep_alive;
 mod kit;
+mod monitor;
 mod pause;
 mod resize;
 mod room;

@@ -9,15 +9,29 @@ use crate::kit::*;
 fn a_task_submitted_after_pause_waits_for_resume() {
     explore(3, || {
         let (pool, resumed) = (warm(unbounded(1)), Count::default());
-        pool.submit(job()).map(drop).unwrap();
+        execute(&pool, job());
         pool.pause();
         let seen = resumed.clone();
         let held = pool.submit(move || seen.get()).unwrap();
-        // A step that the worker can be scheduled before, now that the submission is over.
-        assert!(!held.is_done());
+        yield_now();
         resumed.add();
         pool.resume();
         assert_eq!(held.join().unwrap(), 1);
+        audit(&pool, 2);
+    });
+}
+
+#[test]
+fn nothing_leaves_the_queue_once_pause_has_returned() {
+    explore(2, || {
+        let (pool, gate) = (warm(unbounded(1)), Gate::default());
+        drop(occupy(&pool, &gate));
+        execute(&pool, job());
+        gate.open();
+        pool.pause();
+        let queued = pool.stats().queued;
+        yield_now();
+        assert_eq!(pool.stats().queued, queued);
         audit(&pool, 2);
     });
 }

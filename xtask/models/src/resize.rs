@@ -10,7 +10,7 @@ fn raising_the_core_size_starts_a_worker_for_a_racing_task() {
         let (pool, gate) = (warm(unbounded(1)), Gate::default());
         let blocked = occupy(&pool, &gate);
         let (spawner, opener) = (pool.spawner(), gate.opener());
-        let submitter = spawn(move || drop(spawner.submit(opener).unwrap()));
+        let submitter = spawn(move || execute(&spawner, opener));
         pool.reconfigure().threads(2).apply().unwrap();
         blocked.join().unwrap();
         submitter.join().unwrap();
@@ -37,7 +37,7 @@ fn raising_the_maximum_serves_a_submitter_on_its_way_to_the_line() {
         let gate = Gate::default();
         let blocked = occupy(&pool, &gate);
         let (spawner, opener) = (pool.spawner(), gate.opener());
-        let submitter = spawn(move || drop(spawner.submit(opener).unwrap()));
+        let submitter = spawn(move || execute(&spawner, opener));
         pool.reconfigure().threads(1..=2).apply().unwrap();
         blocked.join().unwrap();
         submitter.join().unwrap();

@@ -41,10 +41,25 @@ fn a_waiter_gets_in_when_a_queued_task_is_cancelled() {
         let gate = Gate::default();
         let (pool, queued) = saturated(Verdict::Wait(FOR_EVER), &gate, job());
         let canceller = spawn(move || queued.cancel_if_waiting());
-        pool.submit(job()).map(drop).unwrap();
+        execute(&pool, job());
         assert!(canceller.join().unwrap());
         unexplored(|| gate.open());
         assert_eq!(audit(&pool, 3).completed, 2);
+    });
+}
+
+#[test]
+fn cancelling_a_waiters_task_ends_its_wait() {
+    explore(4, || {
+        let gate = Gate::default();
+        let (pool, _) = saturated(Verdict::Wait(FOR_EVER), &gate, job());
+        let (task, handle) = Task::with_handle(job());
+        let canceller = spawn(move || handle.cancel_if_waiting());
+        pool.execute_task(task).unwrap();
+        assert!(canceller.join().unwrap());
+        assert_eq!(pool.stats().queued, 1);
+        unexplored(|| gate.open());
+        assert_eq!(audit(&pool, 3).cancelled, 1);
     });
 }
 
@@ -55,9 +70,9 @@ fn two_waiters_are_handed_to_one_worker_in_turn() {
         let gate = Gate::default();
         drop(occupy(&pool, &gate));
         let spawner = pool.spawner();
-        let other = spawn(move || drop(spawner.submit(job()).unwrap()));
+        let other = spawn(move || execute(&spawner, job()));
         gate.open();
-        pool.submit(job()).map(drop).unwrap();
+        execute(&pool, job());
         other.join().unwrap();
         assert_eq!(audit(&pool, 3).completed, 3);
     });
@@ -86,8 +101,7 @@ fn a_wait_that_times_out_as_room_comes_is_admitted_or_refused() {
         let spawner = pool.spawner();
         let waiter = spawn(move || spawner.submit(job()).is_ok());
         gate.open();
-        // A step that the waiter can get into the line before.
-        pool.stats();
+        yield_now();
         advance_clock(SECOND);
         let admitted = waiter.join().unwrap();
         assert_eq!(audit(&pool, 3).completed, 2 + u64::from(admitted));

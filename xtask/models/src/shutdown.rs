@@ -1,7 +1,9 @@
 //! Submitting against each way to shut down.
 
+use std::sync::Arc;
+
 use pool_api::sync::thread::JoinHandle;
-use pool_api::{ExecutorExt, ExecutorService, RejectReason, TaskHandle, interrupt};
+use pool_api::{ExecutorExt, ExecutorService, RejectReason, TaskHandle, ThreadSpec, interrupt};
 use pool_core::{CurrentPool, ThreadPoolExecutor};
 
 use crate::kit::*;
@@ -62,9 +64,35 @@ fn a_task_that_races_shutdown_now_is_refused_returned_or_run() {
     });
 }
 
+/// The first worker opens the queue, and may begin only after shutdown has closed it.
+#[test]
+fn a_task_that_races_shutdown_and_the_first_worker_is_refused_or_run() {
+    explore(1, || {
+        let (asked, begin) = (Gate::default(), Gate::default());
+        let gates = (asked.clone(), begin.clone());
+        let slow = move |spec: ThreadSpec, body: Box<dyn FnOnce() + Send>| {
+            gates.0.open();
+            gates.1.pass();
+            spec.builder().spawn(body)
+        };
+        let pool = Arc::new(unbounded(1).thread_factory(slow).build().unwrap());
+        let shared = pool.clone();
+        let starter = spawn(move || shared.prestart().unwrap());
+        unexplored(|| asked.pass());
+        refused_or_run(&pool, || {
+            yield_now();
+            pool.shutdown();
+            begin.open();
+            assert!(pool.await_termination(FOR_EVER));
+            starter.join().unwrap();
+        });
+    });
+}
+
 #[test]
 fn a_task_submitted_after_shutdown_is_refused() {
-    explore_warm_and_cold(3, |pool| {
+    explore(3, || {
+        let pool = warm(unbounded(1));
         pool.shutdown();
         let refused = pool.submit(job()).unwrap_err();
         assert_eq!(refused.reason(), RejectReason::ShutDown);
@@ -76,7 +104,7 @@ fn a_task_submitted_after_shutdown_is_refused() {
 fn shutdown_now_returns_or_interrupts_a_task_that_is_being_taken() {
     explore(3, || {
         let pool = warm(unbounded(1));
-        pool.submit(job()).map(drop).unwrap();
+        execute(&pool, job());
         let sleeper = pool.submit(|| interrupt::sleep(FOR_EVER)).unwrap();
         let returned = !pool.shutdown_now().is_empty();
         assert!(pool.await_termination(FOR_EVER));

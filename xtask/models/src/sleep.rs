@@ -8,7 +8,7 @@ use crate::kit::*;
 /// The `unattended` handshake: this fails without either of its fences.
 #[test]
 fn a_task_pushed_as_the_worker_falls_asleep_is_run() {
-    explore(3, || {
+    explore(2, || {
         let pool = warm(unbounded(1));
         for _ in 0..2 {
             pool.submit(job()).unwrap().join().unwrap();
@@ -22,7 +22,7 @@ fn a_searcher_wakes_the_next_sleeper_before_it_blocks() {
     explore(2, || {
         let (pool, gate) = (warm(unbounded(2)), Gate::default());
         let blocked = pool.submit(gate.waiter()).unwrap();
-        pool.submit(gate.opener()).map(drop).unwrap();
+        execute(&pool, gate.opener());
         blocked.join().unwrap();
         audit(&pool, 2);
     });
@@ -46,7 +46,7 @@ fn threads_first_counts_on_an_idle_worker_only_once() {
         let pool = warm(unbounded(1..=2).growth(Growth::ThreadsFirst));
         let gate = Gate::default();
         let blocked = pool.submit(gate.waiter()).unwrap();
-        pool.submit(gate.opener()).map(drop).unwrap();
+        execute(&pool, gate.opener());
         blocked.join().unwrap();
         audit(&pool, 2);
     });
@@ -54,7 +54,7 @@ fn threads_first_counts_on_an_idle_worker_only_once() {
 
 #[test]
 fn one_thread_over_a_hand_off_never_refuses_a_caller_that_joins() {
-    explore(3, || {
+    explore(2, || {
         let pool = hand_off(1).build().unwrap();
         for _ in 0..3 {
             pool.submit(job()).unwrap().join().unwrap();

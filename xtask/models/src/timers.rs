@@ -7,8 +7,6 @@ use pool_core::ScheduledThreadPoolExecutor;
 
 use crate::kit::*;
 
-const HOUR: Duration = Duration::from_secs(3_600);
-
 fn timers(threads: usize) -> ScheduledThreadPoolExecutor {
     let pool = delaying(threads).build_scheduled().unwrap();
     warm_up(&pool);

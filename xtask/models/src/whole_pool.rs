@@ -74,13 +74,25 @@ fn submit(
     Some(Accepted(handle.ok()?, runs))
 }
 
+/// What a run has besides the rest. It cannot have both: a worker that joins in a paused pool asks
+/// again on a timer, and the clock may never move.
+#[derive(Clone, Copy, PartialEq)]
+enum Extra {
+    NestedJoins,
+    Pauses,
+}
+
 /// Does one thing at random, and gives the task that it leaves to be joined.
-fn step(pool: &ThreadPoolExecutor, submissions: &Count) -> Option<Accepted> {
+fn step(pool: &ThreadPoolExecutor, submissions: &Count, extra: Extra) -> Option<Accepted> {
     match thread_rng().gen_range(0..24) {
         0..7 => return submit(pool, submissions, || {}),
         7..10 => submit(pool, submissions, || {})?.check(),
         10 => return submit(pool, submissions, || resume_unwind(Box::new(Probe::new()))),
-        11..14 => {
+        11..16 if extra == Extra::Pauses => {
+            pool.pause();
+            pool.resume();
+        }
+        11..16 => {
             let counted = submissions.clone();
             return submit(pool, submissions, move || {
                 // A task that the policy runs on its caller has no current pool.
@@ -90,15 +102,15 @@ fn step(pool: &ThreadPoolExecutor, submissions: &Count) -> Option<Accepted> {
                 child.into_iter().for_each(Accepted::check);
             });
         }
-        14..17 => return submit(pool, submissions, || {}).inspect(|task| drop(task.0.cancel())),
-        17 | 18 => advance_clock(SECOND),
-        19 | 20 => {
+        16..19 => {
+            let task = submit(pool, submissions, || {})?;
+            task.0.cancel();
+            return Some(task);
+        }
+        19 | 20 => advance_clock(SECOND),
+        21 | 22 => {
             let resized = pool.reconfigure().threads(pick(&[1, 2, 3]));
             resized.apply().unwrap();
-        }
-        21 | 22 => {
-            pool.pause();
-            pool.resume();
         }
         _ => match pick(&[0, 1, 2]) {
             0 => pool.shutdown(),
@@ -112,11 +124,12 @@ fn step(pool: &ThreadPoolExecutor, submissions: &Count) -> Option<Accepted> {
 fn every_task_has_one_outcome(queue: fn() -> Builder) {
     explore(4, move || {
         let (pool, submissions) = (Arc::new(any_pool(queue())), Count::default());
+        let extra = pick(&[Extra::NestedJoins, Extra::Pauses]);
         let users = [(); USERS].map(|()| {
             let (pool, submissions) = (pool.clone(), submissions.clone());
             spawn(move || {
                 let tasks: Vec<_> = (0..STEPS)
-                    .filter_map(|_| step(&pool, &submissions))
+                    .filter_map(|_| step(&pool, &submissions, extra))
                     .collect();
                 tasks.into_iter().for_each(Accepted::check);
             })

@@ -16,7 +16,7 @@ use std::{env, io, panic, process};
 
 pub(crate) use pool_api::sync::advance_clock;
 use pool_api::sync::reset_clock;
-pub(crate) use pool_api::sync::thread::spawn;
+pub(crate) use pool_api::sync::thread::{spawn, yield_now};
 
 pub(crate) use self::pools::*;
 pub(crate) use self::probe::{Probe, job, job_that};

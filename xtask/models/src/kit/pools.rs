@@ -4,7 +4,8 @@ use std::io;
 use std::time::Duration;
 
 use pool_api::{
-    ExecutorExt, ExecutorService, Rejection, Stats, TaskHandle, ThreadFactory, ThreadSpec, Verdict,
+    Executor, ExecutorExt, ExecutorService, Rejection, Stats, TaskHandle, ThreadFactory,
+    ThreadSpec, Verdict,
 };
 use pool_core::{Builder, ThreadPoolExecutor, Threads};
 use pool_queue_delay::DelayQueue;
@@ -14,6 +15,7 @@ use pool_queue_synchronous::SynchronousQueue;
 use super::{Gate, Probe, job_that, unexplored};
 
 pub(crate) const SECOND: Duration = Duration::from_secs(1);
+pub(crate) const HOUR: Duration = Duration::from_secs(3_600);
 pub(crate) const FOR_EVER: Duration = Duration::MAX;
 
 pub(crate) fn unbounded(threads: impl Into<Threads>) -> Builder {
@@ -59,6 +61,11 @@ pub(crate) fn warm_up(pool: &ThreadPoolExecutor) {
         pool.prestart().unwrap();
         assert!(pool.await_idle(FOR_EVER));
     });
+}
+
+/// Submits `job` with no handle, so that it is stored inside its task.
+pub(crate) fn execute(pool: &impl Executor, job: impl FnOnce() -> Probe + Send + 'static) {
+    pool.execute(move || drop(job())).unwrap();
 }
 
 /// Keeps a worker busy until `release` opens.
