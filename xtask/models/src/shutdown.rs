@@ -67,7 +67,7 @@ fn a_task_that_races_shutdown_now_is_refused_returned_or_run() {
 /// The first worker opens the queue, and may begin only after shutdown has closed it.
 #[test]
 fn a_task_that_races_shutdown_and_the_first_worker_is_refused_or_run() {
-    explore(1, || {
+    explore(2, || {
         let (asked, begin) = (Gate::default(), Gate::default());
         let gates = (asked.clone(), begin.clone());
         let slow = move |spec: ThreadSpec, body: Box<dyn FnOnce() + Send>| {
