@@ -2,11 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use serde_json::Value;
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
 const CARGO: &str = env!("CARGO");
+
+/// Tests of what happens when a user calls `mem::forget`. They run with every check but the one for
+/// leaks.
+const LEAK_ON_PURPOSE: [&str; 4] = [
+    "a_scope_leaves_nothing_alive_and_reports_the_right_ending",
+    "a_task_started_by_a_forgotten_results_destructor_is_waited_for",
+    "a_ticket_that_is_dropped_leaked_or_run_late_reaches_no_borrow",
+    "a_timed_race_ends_even_if_the_executor_leaks_its_tasks",
+];
+
+/// Tests ask for more memory than there is, and expect an error.
+const OPTIONS: &str = "allocator_may_return_null=1";
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -18,9 +30,9 @@ pub(crate) struct Args {
     /// The standard library's source, for ThreadSanitizer [default: the toolchain's rust-src]
     #[arg(long, value_name = "LIBRARY_FOLDER")]
     rust_src: Option<PathBuf>,
-    /// Further arguments for `cargo test`
+    /// Arguments for the test harness, such as a filter
     #[arg(last = true)]
-    cargo_test: Vec<String>,
+    harness: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -45,17 +57,29 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
         false => args.package,
     };
     for sanitizer in sanitizers {
-        test(&shell, sanitizer, &packages, &args.cargo_test)?;
+        let test = || cargo_test(&shell, sanitizer, &packages);
+        match sanitizer {
+            Sanitizer::Address => {
+                let skipped = LEAK_ON_PURPOSE.map(|name| format!("--skip={name}"));
+                let strict = test().args(skipped).args(&args.harness);
+                strict.env("ASAN_OPTIONS", OPTIONS).run()?;
+                let lenient = format!("{OPTIONS}:detect_leaks=0");
+                test()
+                    .args(LEAK_ON_PURPOSE)
+                    .env("ASAN_OPTIONS", lenient)
+                    .run()?;
+            }
+            Sanitizer::Thread => test()
+                .args(&args.harness)
+                .env("TSAN_OPTIONS", OPTIONS)
+                .run()?,
+        }
     }
     Ok(())
 }
 
-fn test(
-    shell: &Shell,
-    sanitizer: Sanitizer,
-    packages: &[String],
-    more: &[String],
-) -> anyhow::Result<()> {
+/// The command up to where the harness's arguments begin.
+fn cargo_test<'a>(shell: &'a Shell, sanitizer: Sanitizer, packages: &[String]) -> Cmd<'a> {
     // ThreadSanitizer must see inside the standard library's locks, or it reports what they guard.
     let (name, build_std) = match sanitizer {
         Sanitizer::Address => ("address", None),
@@ -63,22 +87,15 @@ fn test(
     };
     // Unlike RUSTFLAGS, this does not reach the builds that tests start. RUSTFLAGS would replace it.
     let flags = format!("target.'cfg(all())'.rustflags=['-Zsanitizer={name}']");
-    let packages = packages.iter().map(|name| format!("--package={name}"));
     cmd!(shell, "{CARGO} test --tests --all-features --no-fail-fast")
         .args(["--target", "host-tuple", "--config", &flags])
         .arg(format!("--target-dir=target/sanitize/{name}"))
         .args(build_std)
-        .args(packages)
-        .args(more)
+        .args(packages.iter().map(|name| format!("--package={name}")))
+        .arg("--")
         .env_remove("RUSTFLAGS")
         .env_remove("CARGO_ENCODED_RUSTFLAGS")
         .env("RUSTC_BOOTSTRAP", "1")
-        // Tests ask for more memory than there is, and expect an error.
-        .env("ASAN_OPTIONS", "allocator_may_return_null=1")
-        .env("TSAN_OPTIONS", "allocator_may_return_null=1")
-        .quiet()
-        .run()
-        .with_context(|| format!("the tests failed under the {name} sanitizer"))
 }
 
 fn default_packages(shell: &Shell) -> anyhow::Result<Vec<String>> {
