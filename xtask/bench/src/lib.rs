@@ -9,6 +9,7 @@ mod policies;
 mod setup;
 
 use std::path::Path;
+use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
@@ -22,7 +23,7 @@ use pool_executors::{ExecutorService, sizing};
 use crate::adapters::{General, Scheduler};
 
 /// Runs the command line, in a program whose global allocator is `allocator`.
-pub fn main(allocator: Allocator) -> Result<()> {
+pub fn main(allocator: Allocator) -> ExitCode {
     let formula = |wait, cpu| sizing::for_mix(wait, cpu).expect("the options demand some CPU time");
     let check_plugin = |path: &Path| setup::policy(&PolicyKind::Plugin(path.to_owned())).map(drop);
     Program {

@@ -1,5 +1,5 @@
 //! The benchmark, under the system allocator.
 
-fn main() -> anyhow::Result<()> {
+fn main() -> std::process::ExitCode {
     pool_bench::main(pool_bench_workloads::Allocator::System)
 }

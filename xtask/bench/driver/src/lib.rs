@@ -21,7 +21,9 @@ mod skips;
 #[cfg(test)]
 mod tests;
 
+use std::io::{self, Write};
 use std::path::Path;
+use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -46,20 +48,27 @@ pub struct Program {
 }
 
 impl Program {
-    /// Does what the command line asks.
-    pub fn run(&self) -> Result<()> {
-        let options = Options::parse();
+    /// Does what the command line asks, and explains a failure on standard error.
+    pub fn run(&self) -> ExitCode {
+        match self.obey(&Options::parse()) {
+            Ok(()) => ExitCode::SUCCESS,
+            Err(error) => {
+                eprintln!("error: {error:#}");
+                ExitCode::FAILURE
+            }
+        }
+    }
+
+    fn obey(&self, options: &Options) -> Result<()> {
         if let Some(trial) = &options.trial {
             let sample = (self.measure)(&serde_json::from_str(trial)?)?;
-            println!("{}", serde_json::to_string(&sample)?);
-            return Ok(());
+            return print(&serde_json::to_string(&sample)?);
         }
         if options.list {
-            println!("{}", report::terminal::catalog());
-            return Ok(());
+            return print(&report::terminal::catalog());
         }
         if let Some(label) = &options.once {
-            return self.once(&plan::plan(&options, self.formula, None)?, label);
+            return self.once(&plan::plan(options, self.formula, None)?, label);
         }
 
         options
@@ -68,20 +77,21 @@ impl Program {
             .map(self.check_plugin)
             .transpose()?;
         let baseline = options.baseline.as_deref().map(Run::read).transpose()?;
-        let files = report::Files::prepare(&options)?;
-        let show = |case: &_| report::terminal::case(case, baseline.as_ref());
+        let files = report::Files::prepare(options)?;
+        let show = |case: &_| print(&report::terminal::case(case, baseline.as_ref()));
         let run = if let Some(path) = &options.from {
             let run = Run::read(path)?;
-            run.cases.iter().for_each(|case| println!("{}", show(case)));
+            run.cases.iter().try_for_each(show)?;
             run
         } else {
             let launcher = Launcher::new(options.jdk || options.full);
-            let mut run = plan::plan(&options, self.formula, launcher.jdk())?;
-            rounds::measure(&mut run, &launcher, show);
+            let mut run = plan::plan(options, self.formula, launcher.jdk())?;
+            rounds::measure(&mut run, &launcher, show)?;
             run
         };
-        println!("{}", report::terminal::summary(&run));
-        files.write(&run, baseline.as_ref())?;
+        let written = files.write(&run, baseline.as_ref());
+        print(&report::terminal::summary(&run))?;
+        print(&written?)?;
 
         let failed = run.entries().filter(|entry| entry.error.is_some()).count();
         ensure!(failed == 0, "{failed} of the contestants failed: see above");
@@ -107,8 +117,12 @@ impl Program {
             launch::program(entry.trial.allocator)?.display()
         );
         let sample = launch::beside_hogs(case.busy, || (self.measure)(&entry.trial))?;
-        println!("{}, {label}: {}", case.title, case.unit.show(sample.cost));
-        println!("{}", serde_json::to_string(&sample)?);
-        Ok(())
+        let (cost, json) = (case.unit.show(sample.cost), serde_json::to_string(&sample)?);
+        print(&format!("{}, {label}: {cost}\n{json}", case.title))
     }
+}
+
+/// Unlike `println!`, this does not panic when the reader of a pipe has gone.
+fn print(text: &str) -> Result<()> {
+    writeln!(io::stdout(), "{text}").context("cannot print")
 }

@@ -1,5 +1,6 @@
 //! Running a plan: case by case, with the contestants taking turns.
 
+use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::launch::Launcher;
@@ -12,8 +13,12 @@ pub(crate) const JDK_ROUNDS: usize = 3;
 pub(crate) const TRIAL_ROUNDS: usize = 2;
 pub(crate) const FAR_BEHIND: f64 = 1.5;
 
-/// Measures every case, and prints what `show` makes of each as soon as it is done.
-pub(crate) fn measure(run: &mut Run, launcher: &Launcher, show: impl Fn(&Case) -> String) {
+/// Measures every case, and shows each as soon as it is done.
+pub(crate) fn measure(
+    run: &mut Run,
+    launcher: &Launcher,
+    show: impl Fn(&Case) -> Result<()>,
+) -> Result<()> {
     let turns = run
         .cases
         .iter()
@@ -39,9 +44,10 @@ pub(crate) fn measure(run: &mut Run, launcher: &Launcher, show: impl Fn(&Case) -
                 bar.inc(1);
             }
         }
-        bar.suspend(|| println!("{}", show(case)));
+        bar.suspend(|| show(case))?;
     }
     bar.finish_and_clear();
+    Ok(())
 }
 
 /// Forwards and backwards in turn, so that a drift in the machine's speed favours nobody.

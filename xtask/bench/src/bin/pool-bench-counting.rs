@@ -5,6 +5,6 @@ use pool_bench_workloads::{Allocator, CountingAllocator};
 #[global_allocator]
 static ALLOCATOR: CountingAllocator = CountingAllocator;
 
-fn main() -> anyhow::Result<()> {
+fn main() -> std::process::ExitCode {
     pool_bench::main(Allocator::Counting)
 }

@@ -67,12 +67,14 @@ impl Files {
         Ok(Self(files))
     }
 
-    pub(crate) fn write(&self, run: &Run, baseline: Option<&Run>) -> Result<()> {
+    /// Returns the lines that say what it wrote.
+    pub(crate) fn write(&self, run: &Run, baseline: Option<&Run>) -> Result<String> {
+        let mut lines = Vec::new();
         for (path, render) in &self.0 {
             let written = render(run, baseline).and_then(|text| Ok(fs::write(path, text)?));
             written.with_context(|| format!("cannot write {}", path.display()))?;
-            println!("Wrote {}", path.display());
+            lines.push(format!("Wrote {}", path.display()));
         }
-        Ok(())
+        Ok(lines.join("\n"))
     }
 }
