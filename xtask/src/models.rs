@@ -11,7 +11,7 @@ pub(crate) struct Args {
     #[arg(long)]
     checker: Option<Checker>,
     /// Search further. Each level gives loom one more preemption and shuttle ten times the
-    /// schedules, and takes about ten times as long
+    /// schedules, and can take loom a hundred times as long
     #[arg(long, value_name = "LEVELS", default_value_t = 0)]
     #[arg(value_parser = clap::value_parser!(u8).range(..=5))]
     deeper: u8,
@@ -19,7 +19,7 @@ pub(crate) struct Args {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Checker {
-    /// Every schedule up to a few preemptions, with weak memory
+    /// A systematic search up to a few preemptions, with weak memory
     Loom,
     /// Sampled schedules, of larger programs too
     Shuttle,

@@ -1,4 +1,4 @@
-//! The search under loom: exhaustive, up to a number of preemptions.
+//! The search under loom: systematic, up to a number of preemptions.
 
 pub(super) use loom::sync::{Condvar, Mutex};
 

@@ -6,7 +6,7 @@ use shuttle::scheduler::{PctScheduler, RandomScheduler};
 pub(super) use shuttle::sync::{Condvar, Mutex};
 use shuttle::{Config, MaxSteps, Runner};
 
-const SCHEDULES: usize = 500;
+const SCHEDULES: usize = 2_000;
 const SEED: u64 = 1;
 /// Steps in one schedule. Only a livelock comes near it.
 const MAX_STEPS: usize = 100_000;
