@@ -133,7 +133,8 @@ pub enum JoinError {
     /// A rejection policy stored the task's payload to be run later. This closure never started.
     #[error("the task was persisted to run later")]
     Persisted,
-    /// The *waiting* task was interrupted. The awaited one is unaffected.
+    /// The *waiting* task was interrupted, and the awaited one is unaffected. A timed `invoke_all`
+    /// also gives this for a task that was still running at the deadline.
     #[error("the wait was interrupted")]
     Interrupted,
     /// Only the waiting worker could run the task, and it may not. The task stays queued.

@@ -54,7 +54,7 @@ impl<T> TaskHandle<T> {
     #[doc(alias = "get")]
     #[inline]
     pub fn join(mut self) -> Result<T, JoinError> {
-        if !self.is_done() {
+        if !self.0.is_ready_to_take() {
             self.wait()?;
         }
         self.0.try_take().expect("the value was already awaited")

@@ -31,6 +31,13 @@ pub type Carried = Option<Box<dyn Any + Send>>;
 /// ```
 #[allow(unused_variables, reason = "the names are documentation")]
 pub trait Hooks: Send + Sync + 'static {
+    /// Return true if runs without a [timing](RunTiming) are of no interest. Short tasks then cost
+    /// nothing more: `capture`, `task_accepted`, `before_task` and `after_task` may be skipped for
+    /// any task that is not sampled. Asked once, when the hooks are added.
+    fn samples_suffice(&self) -> bool {
+        false
+    }
+
     /// On a new worker, before it runs anything.
     fn thread_started(&self) {}
 
@@ -68,6 +75,9 @@ pub trait Hooks: Send + Sync + 'static {
 }
 
 impl<H: Hooks + ?Sized> Hooks for Arc<H> {
+    fn samples_suffice(&self) -> bool {
+        H::samples_suffice(self)
+    }
     fn thread_started(&self) {
         H::thread_started(self);
     }

@@ -16,7 +16,7 @@ use std::num::NonZeroU32;
 use std::sync::{Arc, PoisonError, RwLock, Weak};
 
 use crate::sync::thread_local;
-pub use crate::task::{Awaited, Claimed, Notes};
+pub use crate::task::{Awaited, Claimed, Notes, TaskKey};
 pub use crate::unwind::contain;
 use crate::wait::Help;
 use crate::{Moment, TaskInfo};
@@ -25,7 +25,7 @@ use crate::{Moment, TaskInfo};
 pub trait Host: Send + Sync {
     /// A handle has cancelled an adopted task, leaving it vacant wherever it is stored. Called
     /// before the handle settles.
-    fn cancelled(&self, task: TaskInfo<'_>);
+    fn cancelled(&self, key: TaskKey, task: TaskInfo<'_>);
 
     /// The time by the executor's clock.
     fn now(&self) -> Moment {

@@ -42,7 +42,7 @@ pub trait Queue<T>: Send + Sync {
     fn reopen(&self);
 
     /// Removes the items that `select` picks, due or not, in the order they would have left.
-    /// The rest keep their order. `select` must not use the queue.
+    /// The rest keep their order. `select` must neither panic nor use the queue.
     #[doc(alias = "removeIf")]
     fn extract(&self, select: &mut dyn FnMut(&T) -> bool) -> Vec<T>;
 
@@ -70,6 +70,12 @@ pub trait Queue<T>: Send + Sync {
     #[doc(alias = "drainTo")]
     fn drain(&self) -> Vec<T> {
         self.extract(&mut |_| true)
+    }
+
+    /// Like [`extract`](Self::extract), but passes each item to `sink`, in any order, which can be
+    /// much cheaper. `sink` must neither panic nor use the queue.
+    fn sweep(&self, select: &mut dyn FnMut(&T) -> bool, sink: &mut dyn FnMut(T)) {
+        self.extract(select).into_iter().for_each(sink);
     }
 
     /// Gives up the item that should make way for `newcomer`: by default, the next to leave.
@@ -107,7 +113,7 @@ pub trait Lane<T> {
     /// Removes an item from this lane, or else from anywhere in the queue.
     fn pop(&self) -> Option<T>;
 
-    /// Removes this lane's newest item if `wanted` accepts it.
+    /// Removes this lane's newest item if `wanted`, which must not use the queue, accepts it.
     fn pop_if(&self, wanted: &dyn Fn(&T) -> bool) -> Option<T>;
 }
 

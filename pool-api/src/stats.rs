@@ -58,6 +58,8 @@ pub struct Stats {
     pub queued: usize,
     /// The queue's bound, if it has one.
     pub queue_capacity: Option<usize>,
+    /// Submitters, blocked or async, that are waiting for room.
+    pub waiting_submitters: usize,
 
     /// Outcome: the task returned.
     #[doc(alias = "getCompletedTaskCount")]

@@ -155,7 +155,7 @@ impl Control {
         }
     }
 
-    pub(crate) fn mode(&self, has_hooks: bool) -> Mode {
+    pub(crate) fn mode(&self, hooked: bool) -> Mode {
         let settings = &self.settings;
         let crowded = !self.line.is_empty();
         let grows = self.grows_eagerly();
@@ -165,11 +165,11 @@ impl Control {
         let watched = settings.run_limit.or(settings.stuck_after).is_some();
         Mode::ADMIT_LOCKED.when(admit_locked)
             | Mode::OWN_ONLY.when(self.draining)
-            | Mode::PREPARE.when(has_hooks || settings.queue_deadline.is_some())
+            | Mode::PREPARE.when(hooked || settings.queue_deadline.is_some())
             | Mode::CHECK_IN.when(check_in)
             | Mode::CROWDED.when(crowded)
             | Mode::TIGHT.when(tight)
-            | Mode::OBSERVE.when(has_hooks || watched)
+            | Mode::OBSERVE.when(hooked || watched)
     }
 
     /// Whether a task pushed now would need a worker woken or started.

@@ -95,8 +95,9 @@ impl Pool {
     }
 
     pub(crate) fn publish(&self, control: &Control) {
-        let mode = control.mode(!self.hooks().is_empty());
-        self.signals.publish(mode, control.is_unattended());
+        let mode = control.mode(self.hooks().see_every_task());
+        let watch = control.idlers.watch().filter(|_| !control.grows_eagerly());
+        self.signals.publish(mode, control.is_unattended(), watch);
     }
 
     pub(crate) fn publish_settings(&self, control: &Control) {

@@ -4,6 +4,7 @@ use std::ops::BitOr;
 use std::time::Duration;
 
 use crossbeam_utils::CachePadded;
+use pool_api::Moment;
 use pool_api::sync::atomic::Ordering::{Relaxed, SeqCst};
 use pool_api::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, fence};
 
@@ -56,6 +57,8 @@ pub(crate) struct Signals {
     /// No worker is sure to look at the queue, and one could be woken or started. It changes far
     /// more often than the rest, so it has a cache line of its own.
     unattended: CachePadded<AtomicBool>,
+    /// A sleeper will wake by this moment, and no thread is wanted: later timers need no attention.
+    watch: AtomicU64,
 }
 
 impl Signals {
@@ -78,8 +81,17 @@ impl Signals {
         self.unattended.load(Relaxed)
     }
 
+    /// Whether a sleeper will wake in time for a timer. Call after the fence.
+    pub(crate) fn is_watched(&self, due: Moment) -> bool {
+        (1..=due.as_nanos()).contains(&self.watch.load(Relaxed))
+    }
+
     /// Stores what has changed, since every store costs each reader a cache miss.
-    pub(crate) fn publish(&self, mode: Mode, unattended: bool) {
+    pub(crate) fn publish(&self, mode: Mode, unattended: bool, watch: Option<Moment>) {
+        let watch = watch.map_or(0, Moment::as_nanos);
+        if self.watch.load(Relaxed) != watch {
+            self.watch.store(watch, Relaxed);
+        }
         if self.mode() != mode {
             self.mode.store(mode.0, Relaxed);
         }

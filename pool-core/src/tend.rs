@@ -71,7 +71,9 @@ impl Pool {
     /// The part of tending that needs no user code.
     fn settle(&self, control: &mut Control, wakeups: &mut Wakeups) {
         self.announce(control);
-        self.purge_if_mostly_vacant(control);
+        if self.is_mostly_vacant(control) {
+            self.purge(control);
+        }
         self.admit_waiters(control, wakeups);
         if control.draining && control.is_quiet() && self.close_queue_if_empty() {
             control.draining = false;

@@ -4,23 +4,27 @@
 //! counted as *vacant*, so it takes no room. Workers drop shells as they reach them, and the queue
 //! is purged when they outnumber the live tasks, which makes cancelling amortised constant time.
 
-use pool_api::host::{Claimed, Host};
+use pool_api::host::{Claimed, Host, TaskKey};
 use pool_api::{Task, TaskInfo, Unrun};
 
 use crate::control::{Control, Locked};
 use crate::pool::Pool;
 
 impl Host for Pool {
-    fn cancelled(&self, task: TaskInfo<'_>) {
+    fn cancelled(&self, key: TaskKey, task: TaskInfo<'_>) {
         let mut control = self.lock();
         control.vacant += 1;
         control.totals.count_unrun(Unrun::Cancelled);
-        let submitters = control.dismiss_cancelled_waiters();
-        if self.hooks().is_empty() && submitters.is_empty() {
-            return self.tend(control);
+        let submitter = control.dismiss_cancelled_waiter(key);
+        if self.hooks().is_empty() && submitter.is_none() {
+            // All that one more shell can bring about is room for a waiter, or a purge.
+            if !control.line.is_empty() || self.is_mostly_vacant(&control) {
+                self.tend(control);
+            }
+            return;
         }
         self.errand(control, || {
-            submitters.iter().for_each(|submitter| submitter.wake_all());
+            submitter.inspect(|submitter| submitter.wake_all());
             self.hooks().unrun(task, Unrun::Cancelled);
         });
     }
@@ -36,16 +40,16 @@ impl Control {
 }
 
 impl Pool {
-    pub(crate) fn purge_if_mostly_vacant(&self, control: &mut Control) {
-        if control.vacant > 0 && control.vacancies() > self.queue().len() / 2 {
-            self.purge(control);
-        }
+    pub(crate) fn is_mostly_vacant(&self, control: &Control) -> bool {
+        control.vacant > 0 && control.vacancies() > self.queue().len() / 2
     }
 
     /// Removes the shells, and returns whether there were any.
     pub(crate) fn purge(&self, control: &mut Control) -> bool {
-        let shells = self.queue().extract(&mut Task::is_vacant).len();
-        control.vacant -= shells.cast_signed();
+        let mut shells = 0;
+        self.queue()
+            .sweep(&mut Task::is_vacant, &mut |_| shells += 1);
+        control.vacant -= shells;
         shells > 0
     }
 

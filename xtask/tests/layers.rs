@@ -9,7 +9,12 @@ use xshell::{Shell, cmd};
 fn allowed(package: &str) -> &'static [&'static str] {
     match package {
         "pool-executors" => &["pool-"],
-        "pool-config" => &["pool-core", "pool-queue-", "pool-polic", "pool-plugin-loader"],
+        "pool-config" => &[
+            "pool-core",
+            "pool-queue-",
+            "pool-polic",
+            "pool-plugin-loader",
+        ],
         "pool-plugin-loader" => &["pool-plugin-sdk"],
         "pool-queue-blocking" | "pool-queue-conformance" => &[],
         queue if queue.starts_with("pool-queue-") => &["pool-queue-"],

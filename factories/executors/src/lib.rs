@@ -15,6 +15,19 @@ pub use presets::{
     work_stealing,
 };
 
+#[cfg(feature = "config")]
+pub use pool_config as config;
+#[cfg(feature = "metrics")]
+pub use pool_metrics as metrics;
+#[cfg(feature = "plugins")]
+pub use pool_plugin_loader as plugins;
+#[cfg(feature = "journal")]
+pub use pool_policy_journal as journal;
+#[cfg(feature = "threads")]
+pub use pool_threads as threads;
+#[cfg(feature = "tracing")]
+pub use pool_tracing as tracing;
+
 /// The six queues, and the wrapper that makes any of them a blocking queue.
 pub mod queues {
     pub use pool_queue_array::ArrayQueue;

@@ -63,6 +63,10 @@ impl PoolMetrics {
 }
 
 impl Hooks for PoolMetrics {
+    fn samples_suffice(&self) -> bool {
+        true
+    }
+
     fn after_task(&self, _: TaskInfo<'_>, run: &RunReport<'_>, _: &mut Carried) {
         if let Some(wait) = run.timing.queue_wait {
             record(&self.0.queue_wait, wait);

@@ -34,6 +34,7 @@ pub(crate) use frame::Frame;
 use crate::Moment;
 use crate::sync::Mutex;
 use crate::sync::atomic::{AtomicBool, Ordering};
+use crate::unwind::contain;
 use crate::wait::{Stopped, WakeList, block_on};
 
 /// The current task has been interrupted.
@@ -71,7 +72,7 @@ pub fn sleep(duration: Duration) -> Result<(), Interrupted> {
 ///
 /// The callback runs on the interrupting thread, or here and first if the interrupt came earlier.
 /// It should be quick: close the socket that `body` reads, say. One that has begun may still be
-/// running when this function returns.
+/// running when this function returns. Its panic is logged, and goes no further.
 pub fn on_interrupt<R>(callback: impl FnOnce() + Send + 'static, body: impl FnOnce() -> R) -> R {
     let waker = Waker::from(Arc::new(Callback(Mutex::new(Some(callback)))));
     listening(&waker, || {
@@ -101,7 +102,7 @@ impl<F: FnOnce() + Send> Wake for Callback<F> {
     fn wake(self: Arc<Self>) {
         let callback = self.0.lock().take();
         if let Some(callback) = callback {
-            callback();
+            contain("an interrupt callback", callback);
         }
     }
 }

@@ -4,7 +4,7 @@ use std::mem;
 
 use super::{InvokeError, cancel_all, has_passed};
 use crate::wait::Help;
-use crate::{Executor, JoinError, Moment, Task, TaskHandle, interrupt};
+use crate::{Executor, JoinError, Moment, Rejected, Task, TaskHandle, interrupt};
 
 /// Cancels its tasks if the call ends early, by an error or a panic.
 struct Submitted<T>(Vec<TaskHandle<T>>);
@@ -21,13 +21,19 @@ pub(super) fn invoke<T: Send + 'static>(
     deadline: Option<Moment>,
 ) -> Result<Vec<Result<T, JoinError>>, InvokeError> {
     let mut submitted = Submitted(Vec::new());
-    for work in tasks {
+    // A destructor that panics while a function returns makes Rust leak the returned value, so the
+    // unsubmitted closures are dropped before a refused task is returned.
+    let mut tasks = tasks.into_iter();
+    let offered = tasks.try_for_each(|work| {
         let (task, handle) = Task::with_handle(work);
         if !has_passed(deadline) {
             executor.execute_task(task.tethered())?;
         }
         submitted.0.push(handle);
-    }
+        Ok::<(), Rejected>(())
+    });
+    drop(tasks);
+    offered?;
     match deadline {
         None => wait(&submitted.0).map_err(InvokeError::of_wait)?,
         Some(deadline) => wait_until(&submitted.0, deadline)?,

@@ -130,13 +130,16 @@ fn submit<T, E>(
     race: &Race<T>,
     deadline: Option<Moment>,
 ) -> Result<(), InvokeError<E>> {
-    for task in tasks.into_iter().take_while(|_| !race.is_decided()) {
+    let mut tasks = tasks.into_iter().take_while(|_| !race.is_decided());
+    let offered = tasks.try_for_each(|task| {
         if has_passed(deadline) {
             return Err(InvokeError::TimedOut);
         }
-        executor.execute_task(task.tethered())?;
-    }
-    Ok(())
+        Ok(executor.execute_task(task.tethered())?)
+    });
+    // Before the refused task is returned, as in `all`.
+    drop(tasks);
+    offered
 }
 
 fn wait<T, E>(

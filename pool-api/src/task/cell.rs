@@ -3,10 +3,11 @@
 //! The stage is reached without a lock. These invariants make that sound:
 //!
 //! 1. **While the task is waiting,** nobody touches the stage.
-//! 2. **While it is claimed,** only the holder of the [`Claim`] does. A `Claim` is made only from a
-//!    step of the state word that wins the task, and ends with a step that gives it up.
+//! 2. **While it is claimed,** only the [`Ticket`] that claimed it does. A ticket leaves
+//!    `Progress::Waiting` only by a step of the state word that wins the task, and returns to it, or
+//!    is dropped, only with a step that gives the task up.
 //! 3. **Once it is done,** only one party does: the [`Receiver`], of which there is one, or the
-//!    settling `Claim` if the receiver had detached before. The state word orders the two steps,
+//!    settling `Ticket` if the receiver had detached before. The state word orders the two steps,
 //!    so exactly one of them sees the other's.
 //!
 //! Every step is `AcqRel`, so each owner sees the writes of the one before.
@@ -18,17 +19,18 @@ use super::state::Cancel;
 use super::work::{Step, Work};
 use super::{Header, Notes, Outcome};
 use crate::host::HostId;
+use crate::interrupt::{Frame, Interrupt};
 use crate::sync::UnsafeCell;
 use crate::unwind::{self, contain};
 use crate::{JoinError, Panic};
 
-pub(super) struct Cell<S: ?Sized> {
-    pub(super) header: Header,
+struct Cell<S: ?Sized> {
+    header: Header,
     slot: S,
 }
 
 /// A cell seen without its types.
-pub(super) type Shared = Arc<Cell<dyn Runnable>>;
+type Shared = Arc<Cell<dyn Runnable>>;
 
 enum Stage<W: Work> {
     Ready(W),
@@ -52,9 +54,10 @@ impl<W: Work> Slot<W> {
 }
 
 /// The methods are unsafe for the reason that [`Slot::replace`] is. None of them unwinds.
-pub(super) trait Runnable: Send + Sync {
-    /// Runs the work if it is there. Returns how that went, and whether it wants another run.
-    unsafe fn run(&self, header: &Header) -> (Outcome, bool);
+trait Runnable: Send + Sync {
+    /// Runs the work. Returns what went wrong, if anything, and whether it wants another run. That
+    /// pair fits in registers, and an `Outcome` does not.
+    unsafe fn run(&self, header: &Header) -> (Option<Box<Outcome>>, bool);
 
     /// Drops the work and leaves `error` as the output.
     unsafe fn abandon(&self, error: JoinError);
@@ -68,7 +71,7 @@ trait Yields<T>: Runnable {
 }
 
 impl<W: Work> Runnable for Slot<W> {
-    unsafe fn run(&self, header: &Header) -> (Outcome, bool) {
+    unsafe fn run(&self, header: &Header) -> (Option<Box<Outcome>>, bool) {
         // SAFETY: the caller owns the stage.
         let Stage::Ready(work) = (unsafe { self.replace(Stage::Empty) }) else {
             unreachable!("a claim runs only unfinished work");
@@ -85,7 +88,8 @@ impl<W: Work> Runnable for Slot<W> {
         let again = matches!(stage, Stage::Ready(_));
         // SAFETY: the caller owns the stage. What it replaces is `Empty`.
         mem::forget(unsafe { self.replace(stage) });
-        (outcome, again)
+        let trouble = (!matches!(outcome, Outcome::Completed)).then(|| Box::new(outcome));
+        (trouble, again)
     }
 
     unsafe fn abandon(&self, error: JoinError) {
@@ -118,51 +122,54 @@ impl<W: Work> Yields<W::Output> for Slot<W> {
 
 /// Makes a waiting task, and the only receiver of its output.
 #[inline]
-pub(super) fn new<W: Work>(work: W) -> (Shared, Receiver<W::Output>) {
+pub(super) fn new<W: Work>(work: W) -> (Ticket, Receiver<W::Output>) {
     let cell = Arc::new(Cell {
         header: Header::new(W::PERIODIC),
         slot: Slot(UnsafeCell::new(Stage::Ready(work))),
     });
-    (cell.clone(), Receiver(Some(cell)))
+    (Ticket::waiting(cell.clone()), Receiver(Some(cell)))
 }
 
-/// The right to run or abandon a task. Dropping it settles the task: as cancelled, unless it has an
-/// output by then.
-pub(super) struct Claim {
+/// A way to claim a task and then run or abandon it. Dropping a ticket that has or can get the claim
+/// settles the task: as cancelled, unless it has an output by then.
+pub(super) struct Ticket {
     cell: Shared,
     progress: Progress,
 }
 
+/// A whole word, so that a task is made and moved in whole words.
 #[derive(Clone, Copy, PartialEq)]
+#[repr(usize)]
 enum Progress {
+    /// This ticket does not hold the claim. In all the others it does.
+    Waiting,
     /// The stage holds work.
     Unfinished,
     /// The stage holds the output.
     Finished,
     /// The stage holds `Err(Cancelled)`.
     Cancelled,
-    /// The claim has been given up.
-    Released,
 }
 
-impl Claim {
-    /// Wins the task, if it is waiting.
+impl Ticket {
     #[inline]
-    pub(super) fn take(cell: Shared) -> Option<Self> {
-        cell.header.state.claim().then(|| Self::won(cell))
+    fn waiting(cell: Shared) -> Self {
+        let progress = Progress::Waiting;
+        Self { cell, progress }
     }
 
     #[inline]
-    fn won(cell: Shared) -> Self {
-        Self {
-            cell,
-            progress: Progress::Unfinished,
+    pub(super) fn header(&self) -> &Header {
+        &self.cell.header
+    }
+
+    /// Wins the task if it is waiting. Returns whether this ticket holds the claim.
+    #[inline]
+    pub(super) fn claim(&mut self) -> bool {
+        if self.progress == Progress::Waiting && self.cell.header.state.claim() {
+            self.progress = Progress::Unfinished;
         }
-    }
-
-    #[inline]
-    pub(super) fn cell(&self) -> &Shared {
-        &self.cell
+        self.progress != Progress::Waiting
     }
 
     #[inline]
@@ -170,21 +177,21 @@ impl Claim {
         self.progress == Progress::Unfinished
     }
 
-    /// Runs the work inside `around`, which is lent the header meanwhile.
+    /// Calls `before` and then the work, in a frame that the handle and `interrupts` can interrupt.
     #[inline]
-    pub(super) fn run(
-        &mut self,
-        around: impl FnOnce(&Header, &mut dyn FnMut() -> Outcome) -> Outcome,
-    ) -> Outcome {
-        around(&self.cell.header, &mut || {
-            assert!(self.progress == Progress::Unfinished, "a task ran twice");
+    pub(super) fn run(&mut self, interrupts: &[&Interrupt], before: impl FnOnce()) -> Outcome {
+        assert!(self.is_unfinished(), "a task ran twice");
+        let Cell { header, slot } = &*self.cell;
+        let task = Some(header);
+        let (trouble, again) = Frame { task, interrupts }.enter(|| {
+            before();
             // SAFETY: invariant 2.
-            let (outcome, again) = unsafe { self.cell.slot.run(&self.cell.header) };
-            if !again {
-                self.progress = Progress::Finished;
-            }
-            outcome
-        })
+            unsafe { slot.run(header) }
+        });
+        if !again {
+            self.progress = Progress::Finished;
+        }
+        trouble.map_or(Outcome::Completed, |outcome| *outcome)
     }
 
     /// Drops unfinished work, and makes `error` the output.
@@ -200,21 +207,23 @@ impl Claim {
     }
 
     /// Lets unfinished work wait again, unless its handle has interrupted it.
-    pub(super) fn unclaim(&mut self) -> Option<Shared> {
-        (self.is_unfinished() && self.cell.header.state.unclaim()).then(|| {
-            self.progress = Progress::Released;
-            self.cell.clone()
-        })
+    pub(super) fn unclaim(&mut self) -> bool {
+        let waiting = self.is_unfinished() && self.cell.header.state.unclaim();
+        if waiting {
+            self.progress = Progress::Waiting;
+        }
+        waiting
     }
 }
 
-impl Drop for Claim {
+impl Drop for Ticket {
     #[inline]
     fn drop(&mut self) {
-        match self.progress {
-            Progress::Released => return,
-            Progress::Unfinished => self.abandon(JoinError::Cancelled),
-            Progress::Finished | Progress::Cancelled => {}
+        if !self.claim() {
+            return;
+        }
+        if self.is_unfinished() {
+            self.abandon(JoinError::Cancelled);
         }
         let Cell { header, slot } = &*self.cell;
         let before = header.state.settle(self.progress == Progress::Cancelled);
@@ -232,7 +241,7 @@ pub(crate) struct Receiver<T>(Option<Arc<Cell<dyn Yields<T>>>>);
 
 /// What a request to cancel achieved.
 pub(super) enum Cancelling {
-    Claimed(Claim, Option<HostId>),
+    Claimed(Ticket, Option<HostId>),
     Interrupted,
     TooLate,
 }
@@ -245,8 +254,8 @@ impl<T> Receiver<T> {
     }
 
     #[inline]
-    pub(super) fn share(&self) -> Option<Shared> {
-        self.0.clone().map(|cell| cell as Shared)
+    pub(super) fn ticket(&self) -> Option<Ticket> {
+        self.0.clone().map(|cell| Ticket::waiting(cell))
     }
 
     /// Takes the output if the task is done.
@@ -262,7 +271,11 @@ impl<T> Receiver<T> {
             return Cancelling::TooLate;
         };
         match cell.header.state.cancel(interrupt) {
-            Cancel::Claimed(host) => Cancelling::Claimed(Claim::won(cell.clone() as Shared), host),
+            Cancel::Claimed(host) => {
+                let mut ticket = Ticket::waiting(cell.clone() as Shared);
+                ticket.progress = Progress::Unfinished;
+                Cancelling::Claimed(ticket, host)
+            }
             Cancel::Interrupted(before) => {
                 if before.is_watched() {
                     cell.header.wake();

@@ -1,10 +1,10 @@
 //! What an executor does with a task while it holds it. See [`crate::host`].
 
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroU64};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Body, Notes, Task, Tracked};
+use super::{Body, Header, Notes, Task, Tracked};
 use crate::host::HostId;
 use crate::{Carried, Moment};
 
@@ -24,6 +24,33 @@ impl Stamp {
     pub(super) fn age(self, now: Moment) -> Option<Duration> {
         let steps = Self::at(now).0.get().wrapping_sub(self.0.get()) & !Self::PRESENT.get();
         (self != Self::NONE).then(|| Duration::from_nanos(u64::from(steps) << Self::STEP_BITS))
+    }
+}
+
+/// A duration in one word: nanoseconds plus one, saturating as a [`Moment`] does.
+#[derive(Clone, Copy)]
+pub(super) struct Delay(NonZeroU64);
+
+impl Delay {
+    #[inline]
+    pub(super) fn new(delay: Duration) -> Self {
+        Self(NonZeroU64::MIN.saturating_add((Moment::ORIGIN + delay).as_nanos()))
+    }
+
+    #[inline]
+    pub(super) fn get(self) -> Duration {
+        Duration::from_nanos(self.0.get() - 1)
+    }
+}
+
+/// Tells a task that can be cancelled from every other that is alive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TaskKey(usize);
+
+impl Header {
+    #[inline]
+    pub(super) fn key(&self) -> TaskKey {
+        TaskKey(std::ptr::from_ref(self).addr())
     }
 }
 
@@ -56,6 +83,13 @@ impl Task {
         tracked.is_some_and(|tracked| !tracked.header().state.load().is_waiting())
     }
 
+    /// What [`Host::cancelled`](crate::host::Host::cancelled) would call the task, if it can be
+    /// cancelled at all.
+    #[inline]
+    pub fn key(&self) -> Option<TaskKey> {
+        self.as_tracked().map(|tracked| tracked.header().key())
+    }
+
     /// The optional attributes, if the task has any.
     #[inline]
     pub fn notes(&self) -> Option<&Arc<Notes>> {
@@ -69,7 +103,7 @@ impl Task {
         if let Body::Tracked(tracked) = &mut self.body
             && let Some(delay) = tracked.delay.take()
         {
-            tracked.header().set_due(now() + delay);
+            tracked.header().set_due(now() + delay.get());
         }
         let own_deadline = self.notes().and_then(|notes| notes.queue_deadline);
         let deadline = own_deadline.or(default_deadline);

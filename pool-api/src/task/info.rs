@@ -124,15 +124,28 @@ impl Notes {
     }
 
     pub(super) fn drop_carried(&self) {
-        for carried in self.replace_carried(Vec::new()) {
-            unwind::contain("the destructor of a hook's value", || drop(carried));
-        }
+        self.luggage.clear();
     }
 }
 
 /// Belongs to one submission, so a copy of the notes starts without it.
 #[derive(Debug, Default)]
 pub(super) struct Luggage(Mutex<Vec<Carried>>);
+
+impl Luggage {
+    fn clear(&self) {
+        let values = mem::take(&mut *self.0.lock());
+        for carried in values {
+            unwind::contain("the destructor of a hook's value", || drop(carried));
+        }
+    }
+}
+
+impl Drop for Luggage {
+    fn drop(&mut self) {
+        self.clear();
+    }
+}
 
 impl Clone for Luggage {
     fn clone(&self) -> Self {

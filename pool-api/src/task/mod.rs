@@ -22,12 +22,13 @@ use std::time::Duration;
 pub(crate) use cell::Receiver;
 pub use claimed::Claimed;
 pub(crate) use header::Header;
+pub use hosted::TaskKey;
 pub use info::{Notes, Outcome, Payload, TaskInfo, Unrun};
 pub use periodic::{Cadence, Repeat};
 pub use receiver::Awaited;
 
-use self::cell::{Claim, Shared};
-use self::hosted::Stamp;
+use self::cell::Ticket;
+use self::hosted::{Delay, Stamp};
 use self::inline::InlineFn;
 use self::work::{Call, Work};
 use crate::{Delayed, Moment, Prioritized, ScheduleError, ScheduledHandle, TaskHandle};
@@ -63,11 +64,10 @@ enum Body {
 }
 
 struct Tracked {
-    /// `None` only while the task is being taken apart.
-    cell: Option<Shared>,
+    ticket: Ticket,
     notes: Option<Arc<Notes>>,
     /// Turned into a due time by the first executor to adopt the task.
-    delay: Option<Duration>,
+    delay: Option<Delay>,
     tethered: bool,
 }
 
@@ -125,7 +125,7 @@ impl Task {
     /// it back refuses it.
     #[inline]
     pub fn delay(mut self, delay: Duration) -> Self {
-        self.tracked().delay = Some(delay);
+        self.tracked().delay = Some(Delay::new(delay));
         self
     }
 
@@ -184,8 +184,8 @@ impl Task {
 
     #[inline]
     fn from_work<W: Work>(work: W) -> (Self, TaskHandle<W::Output>) {
-        let (cell, receiver) = cell::new(work);
-        let task = Self::from_body(Body::Tracked(Tracked::new(cell)));
+        let (ticket, receiver) = cell::new(work);
+        let task = Self::from_body(Body::Tracked(Tracked::new(ticket)));
         (task, TaskHandle::new(receiver))
     }
 
@@ -212,9 +212,9 @@ impl Task {
 
 impl Tracked {
     #[inline]
-    fn new(cell: Shared) -> Self {
+    fn new(ticket: Ticket) -> Self {
         Self {
-            cell: Some(cell),
+            ticket,
             notes: None,
             delay: None,
             tethered: false,
@@ -223,19 +223,19 @@ impl Tracked {
 
     #[inline]
     fn header(&self) -> &Header {
-        &self.cell.as_ref().expect("the task is whole").header
+        self.ticket.header()
     }
 }
 
 impl Drop for Tracked {
+    /// What hooks carried goes before the handle settles. A vacant shell shares the notes, but
+    /// leaves them to whoever claimed the task.
     #[inline]
     fn drop(&mut self) {
-        if let Some(cell) = self
-            .cell
-            .take()
-            .filter(|cell| cell.header.state.load().is_waiting())
+        if let Some(notes) = &self.notes
+            && self.ticket.claim()
         {
-            drop(Claim::take(cell).map(|claim| Claimed::from_handle(claim, self.notes.take())));
+            notes.drop_carried();
         }
     }
 }
@@ -251,7 +251,7 @@ impl Delayed for Task {
     #[inline]
     fn due(&self) -> Option<Moment> {
         let tracked = self.as_tracked()?;
-        let unresolved = tracked.delay.map(Moment::after);
+        let unresolved = tracked.delay.map(|delay| Moment::after(delay.get()));
         unresolved.or_else(|| tracked.header().due())
     }
 }

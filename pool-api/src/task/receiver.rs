@@ -3,8 +3,8 @@
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use super::cell::{Cancelling, Claim, Receiver, Shared};
-use super::{Body, Claimed, Header, Notes, Task};
+use super::cell::{Cancelling, Receiver, Ticket};
+use super::{Claimed, Header, Notes, Task};
 use crate::host::{HostId, WorkerRole};
 use crate::wait::{Help, WakeList};
 use crate::{Cancellation, JoinError, Moment};
@@ -14,6 +14,13 @@ impl<T> Receiver<T> {
     pub(crate) fn is_done(&self) -> bool {
         let header = self.header();
         header.is_none_or(|header| header.state.load().is_done())
+    }
+
+    /// [`is_done`](Self::is_done), when the output is about to be taken.
+    #[inline]
+    pub(crate) fn is_ready_to_take(&self) -> bool {
+        let header = self.header();
+        header.is_none_or(|header| header.state.load_to_write().is_done())
     }
 
     pub(crate) fn is_cancelled(&self) -> bool {
@@ -51,12 +58,12 @@ impl<T> Receiver<T> {
 
     pub(crate) fn cancel(&self, interrupt: bool) -> Cancellation {
         match self.request_cancel(interrupt) {
-            Cancelling::Claimed(claim, host) => {
-                let notes = claim.cell().header.notes();
+            Cancelling::Claimed(ticket, host) => {
+                let notes = ticket.header().notes();
                 if let Some(host) = host.and_then(HostId::find) {
-                    host.cancelled(Notes::info_of(notes.as_deref()));
+                    host.cancelled(ticket.header().key(), Notes::info_of(notes.as_deref()));
                 }
-                drop(Claimed::from_handle(claim, notes));
+                drop(Task::from_handle(ticket, notes));
                 Cancellation::Cancelled
             }
             Cancelling::Interrupted => Cancellation::Interrupted,
@@ -67,13 +74,14 @@ impl<T> Receiver<T> {
     #[inline]
     pub(crate) fn help(&self) -> Help {
         match (WorkerRole::current(), self.header()) {
-            (Some(role), Some(header)) => offer(role, header, &|| self.share()),
+            (Some(role), Some(header)) => offer(role, header, &|| self.ticket()),
             _ => Help::NotNeeded,
         }
     }
 }
 
-fn offer(role: WorkerRole, header: &Header, share: &dyn Fn() -> Option<Shared>) -> Help {
+#[inline]
+fn offer(role: WorkerRole, header: &Header, ticket: &dyn Fn() -> Option<Ticket>) -> Help {
     let state = header.state.load();
     if state.is_done() || state.host() != Some(role.host) {
         return Help::NotNeeded;
@@ -81,24 +89,21 @@ fn offer(role: WorkerRole, header: &Header, share: &dyn Fn() -> Option<Shared>) 
     if !state.is_waiting() {
         return Help::RunningElsewhere;
     }
-    (role.help)(Awaited { header, share })
+    (role.help)(Awaited { header, ticket })
 }
 
 /// An unstarted task that one of its executor's own workers is waiting for.
 #[derive(Clone, Copy)]
 pub struct Awaited<'a> {
     header: &'a Header,
-    share: &'a dyn Fn() -> Option<Shared>,
+    ticket: &'a dyn Fn() -> Option<Ticket>,
 }
 
 impl Awaited<'_> {
     /// Whether `task` is the queued form of this task.
     #[inline]
     pub fn is(&self, task: &Task) -> bool {
-        let Body::Tracked(tracked) = &task.body else {
-            return false;
-        };
-        std::ptr::eq(tracked.header(), self.header)
+        task.key() == Some(self.header.key())
     }
 
     /// Whether the task runs more than once. Such a task cannot be claimed from here.
@@ -118,8 +123,7 @@ impl Awaited<'_> {
         if self.is_periodic() || self.not_before().is_some() {
             return None;
         }
-        let claim = Claim::take((self.share)()?)?;
-        Some(Claimed::from_handle(claim, self.header.notes()))
+        Task::from_handle((self.ticket)()?, self.header.notes()).claim()
     }
 }
 

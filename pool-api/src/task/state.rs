@@ -60,6 +60,15 @@ impl State {
         Snapshot(self.0.load(Acquire))
     }
 
+    /// [`load`](Self::load) by a thread that will write to the cell next. Unlike a load, it gets the
+    /// cache line for itself in one trip.
+    #[inline]
+    pub(super) fn load_to_write(&self) -> Snapshot {
+        // A swap that always fails, since a task cannot be done without being claimed.
+        let (Ok(word) | Err(word)) = self.0.compare_exchange(DONE, DONE, AcqRel, Acquire);
+        Snapshot(word)
+    }
+
     /// Takes a step if `step` allows one, and returns the state before it either way.
     #[inline]
     fn update(&self, step: impl Fn(Snapshot) -> Option<u64>) -> Result<Snapshot, Snapshot> {
@@ -91,6 +100,7 @@ impl State {
     }
 
     /// Claims a waiting task, or else marks a running one if `interrupt` is set.
+    #[inline]
     pub(super) fn cancel(&self, interrupt: bool) -> Cancel {
         let stepped = self.update(|now| {
             let running = now.0 & (DONE | CANCELLED) == 0;

@@ -26,26 +26,38 @@ impl Spin {
     /// Polls `ready` for up to 20 µs, or not at all. Returns whether it turned true.
     #[inline]
     pub fn until(&mut self, mut ready: impl FnMut() -> bool) -> bool {
+        self.gamble(|| {
+            let mut deadline = None;
+            loop {
+                for _ in 0..POLLS_PER_CLOCK_READ {
+                    spin_loop();
+                    if ready() {
+                        return true;
+                    }
+                }
+                let now = Moment::now();
+                if now > *deadline.get_or_insert(now + BUDGET) {
+                    return false;
+                }
+            }
+        })
+    }
+
+    /// Runs some other busy wait, which returns whether it paid, unless it has lately not.
+    #[inline]
+    pub fn gamble(&mut self, busy_wait: impl FnOnce() -> bool) -> bool {
         if !CAN_SPIN || self.skips_left > 0 {
             self.skips_left = self.skips_left.saturating_sub(1);
             return false;
         }
-        let mut deadline = None;
-        loop {
-            for _ in 0..POLLS_PER_CLOCK_READ {
-                spin_loop();
-                if ready() {
-                    self.penalty /= 2;
-                    return true;
-                }
-            }
-            let now = Moment::now();
-            if now > *deadline.get_or_insert(now + BUDGET) {
-                self.skips_left = self.penalty;
-                self.penalty = self.penalty.saturating_mul(2) | 1;
-                return false;
-            }
+        let paid = busy_wait();
+        if paid {
+            self.penalty /= 2;
+        } else {
+            self.skips_left = self.penalty;
+            self.penalty = self.penalty.saturating_mul(2) | 1;
         }
+        paid
     }
 
     /// [`until`](Self::until), with a record that all waits on this thread share.

@@ -9,7 +9,7 @@ use crate::worker::Worker;
 /// The pool that the calling thread works for.
 ///
 /// It is zero bytes wide, so a task that spawns more need not capture, clone or drop anything. On a
-/// thread that is no pool's worker, it refuses with [`RejectReason::NoPool`].
+/// thread that is no pool's worker, or is past its last task, it refuses with [`RejectReason::NoPool`].
 ///
 /// ```
 /// use pool_api::ExecutorExt;
@@ -34,15 +34,15 @@ pub struct CurrentPool;
 impl CurrentPool {
     /// A handle to the pool that can leave this thread.
     pub fn spawner(self) -> Option<Spawner> {
-        Worker::with_pool(|pool| pool.map(|pool| Spawner(pool.to_arc())))
+        Worker::current().map(|worker| Spawner(worker.pool().to_arc()))
     }
 
     #[inline]
     fn submit_with(task: Task, patience: Patience) -> Result<(), Rejected> {
-        Worker::with_pool(|pool| match pool {
-            Some(pool) => pool.submit(task, patience),
+        match Worker::current() {
+            Some(worker) => worker.pool().submit(task, patience),
             None => Err(Rejected::new(task, RejectReason::NoPool)),
-        })
+        }
     }
 }
 

@@ -6,27 +6,35 @@ use pool_api::{Carried, Hooks, Outcome, RunReport, RunTiming, Task, TaskInfo, Un
 
 /// A run's carried values are either none at all, or one for each hook.
 #[derive(Default)]
-pub(crate) struct HookSet(Vec<Box<dyn Hooks>>);
+pub(crate) struct HookSet {
+    hooks: Vec<Box<dyn Hooks>>,
+    see_every_task: bool,
+}
 
 impl HookSet {
     pub(crate) fn add(&mut self, hooks: impl Hooks) {
-        self.0.push(Box::new(hooks));
+        self.see_every_task |= !hooks.samples_suffice();
+        self.hooks.push(Box::new(hooks));
+    }
+
+    pub(crate) fn see_every_task(&self) -> bool {
+        self.see_every_task
     }
 
     #[inline]
     pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.hooks.is_empty()
     }
 
     #[inline]
     pub(crate) fn each(&self, event: &str, call: impl Fn(&dyn Hooks)) {
-        for hook in &self.0 {
+        for hook in &self.hooks {
             contain(event, || call(&**hook));
         }
     }
 
     pub(crate) fn each_in_reverse(&self, event: &str, call: impl Fn(&dyn Hooks)) {
-        for hook in self.0.iter().rev() {
+        for hook in self.hooks.iter().rev() {
             contain(event, || call(&**hook));
         }
     }
@@ -36,11 +44,16 @@ impl HookSet {
     }
 
     pub(crate) fn capture(&self, task: &mut Task) {
-        if !self.is_empty() {
+        if self.see_every_task {
             let mut carried = Vec::new();
-            self.visit("capture", 0..self.0.len(), &mut carried, |hook, value| {
-                *value = hook.capture(task.info());
-            });
+            self.visit(
+                "capture",
+                0..self.hooks.len(),
+                &mut carried,
+                |hook, value| {
+                    *value = hook.capture(task.info());
+                },
+            );
             task.carry(carried);
         }
     }
@@ -49,7 +62,7 @@ impl HookSet {
     /// just inside them.
     pub(crate) fn run_between(
         &self,
-        task: &mut Claimed,
+        task: &mut Claimed<&mut Task>,
         interrupts: &[&Interrupt],
         start: impl FnOnce(),
         stop: impl FnOnce() -> RunTiming,
@@ -69,7 +82,7 @@ impl HookSet {
         let outcome = task.run(interrupts, || {
             self.visit(
                 "before_task",
-                0..self.0.len(),
+                0..self.hooks.len(),
                 &mut carried,
                 |hook, value| {
                     hook.before_task(info, value);
@@ -80,7 +93,7 @@ impl HookSet {
         let run = RunReport::new(&outcome, stop(), task.repeats());
         self.visit(
             "after_task",
-            (0..self.0.len()).rev(),
+            (0..self.hooks.len()).rev(),
             &mut carried,
             |hook, value| {
                 hook.after_task(info, &run, value);
@@ -107,9 +120,9 @@ impl HookSet {
     ) {
         for index in order {
             let mut value = carried.get_mut(index).and_then(Option::take);
-            contain(event, || call(&*self.0[index], &mut value));
+            contain(event, || call(&*self.hooks[index], &mut value));
             if value.is_some() {
-                carried.resize_with(self.0.len(), || None);
+                carried.resize_with(self.hooks.len(), || None);
                 carried[index] = value;
             }
         }
@@ -118,7 +131,7 @@ impl HookSet {
 
 impl Drop for HookSet {
     fn drop(&mut self) {
-        for hook in self.0.drain(..) {
+        for hook in self.hooks.drain(..) {
             contain("a hook's destructor", || drop(hook));
         }
     }

@@ -28,6 +28,7 @@ impl Pool {
         stats.core_size = control.settings.threads.core;
         stats.max_size = control.settings.threads.max;
         stats.queued = control.backlog(self.queue());
+        stats.waiting_submitters = control.line.len();
         stats.queue_capacity = control.settings.capacity;
         stats
     }

@@ -94,10 +94,7 @@ impl Stopwatch {
 }
 
 /// The calling thread's clocks, read at one instant.
-#[cfg_attr(
-    not(target_os = "linux"),
-    expect(dead_code, reason = "never read there")
-)]
+
 struct Clocks {
     wall: Moment,
     on_cpu: Duration,
@@ -128,9 +125,14 @@ impl Clocks {
     /// The second field of `schedstat` is the time spent on a run queue, in nanoseconds.
     fn awaiting_cpu() -> io::Result<Duration> {
         const PATH: &str = "/proc/thread-self/schedstat";
-        let fields = std::fs::read_to_string(PATH).map_err(|error| {
+        // Not into a `String`: a wait for the allocator's lock would pass for the task's own.
+        let mut buffer = [0; 96];
+        let read =
+            std::fs::File::open(PATH).and_then(|mut file| io::Read::read(&mut file, &mut buffer));
+        let len = read.map_err(|error| {
             io::Error::new(error.kind(), format!("cannot read {PATH}: {error}"))
         })?;
+        let fields = String::from_utf8_lossy(&buffer[..len]);
         let nanos = fields
             .split(' ')
             .nth(1)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pool_api::sync::thread;
 use pool_api::wait::block_on_uninterrupted;
-use pool_api::{Load, Moment, PoolState, PushError, RejectReason, RejectionPolicy, Task};
+use pool_api::{Delayed, Load, Moment, PoolState, PushError, RejectReason, RejectionPolicy, Task};
 
 use crate::control::{Control, Locked};
 use crate::pool::Pool;
@@ -51,6 +51,11 @@ struct Options {
     over_bound: bool,
 }
 
+/// Whether a task may be run once, at once.
+pub(super) fn starts_now(task: &Task) -> bool {
+    !task.is_periodic() && task.due().is_none_or(|due| due <= Moment::now())
+}
+
 impl Pool {
     /// Applies the rules of admission to an adopted task, without asking the policy.
     #[expect(
@@ -62,7 +67,7 @@ impl Pool {
             start_worker: true,
             over_bound,
         };
-        let mut no_thread = None;
+        let (mut attempted, mut no_thread) = (false, None);
         let mut control = self.lock();
         loop {
             task = match self.step(&mut control, task, options) {
@@ -80,7 +85,9 @@ impl Pool {
                     let started;
                     (control, started) = self.start_worker(start);
                     control.expected -= expected;
-                    options.start_worker = false;
+                    // A pool that delays starts one worker for a task, not all it lacks.
+                    options.start_worker = started.is_ok() && !self.abilities.delays;
+                    attempted = true;
                     let returned = started.err().and_then(|failure| {
                         no_thread = Some(failure.cause);
                         failure.first
@@ -104,7 +111,7 @@ impl Pool {
                         (turned.reason, turned.cause) = (RejectReason::NoThread, no_thread);
                     }
                     // The attempt may have been all that kept a worker, or held off termination.
-                    if !options.start_worker {
+                    if attempted {
                         self.tend_without_growing(control);
                     }
                     return Err(turned);
@@ -124,6 +131,9 @@ impl Pool {
             || control.state != PoolState::Running && !control.wants(&task, Moment::now());
         if !control.accepts(own) || unwanted() {
             return Step::TurnAway(task, RejectReason::ShutDown);
+        }
+        if !self.abilities.delays && !starts_now(&task) {
+            return Step::TurnAway(task, RejectReason::CannotDelay);
         }
         let can_grow = options.start_worker && control.can_grow();
         let below_core = control.size() < control.settings.threads.core;

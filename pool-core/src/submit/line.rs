@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use pool_api::host::TaskKey;
 use pool_api::wait::WakeList;
 use pool_api::{Task, Unrun};
 
@@ -16,9 +17,14 @@ use crate::pool::Pool;
 use crate::signals::Mode;
 use crate::tend::Wakeups;
 
+/// A task, and where its submitter waits.
+type Entry = (Task, Arc<WakeList>);
+
 #[derive(Default)]
 pub(crate) struct Line {
-    waiting: BTreeMap<u64, (Task, Arc<WakeList>)>,
+    waiting: BTreeMap<u64, Entry>,
+    /// The tickets of the waiting tasks that can be cancelled.
+    tickets: BTreeMap<TaskKey, u64>,
     last_ticket: u64,
     recalls: u64,
 }
@@ -26,6 +32,21 @@ pub(crate) struct Line {
 impl Line {
     pub(crate) fn is_empty(&self) -> bool {
         self.waiting.is_empty()
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.waiting.len()
+    }
+
+    fn insert(&mut self, ticket: u64, entry: Entry) {
+        self.tickets.extend(entry.0.key().map(|key| (key, ticket)));
+        self.waiting.insert(ticket, entry);
+    }
+
+    fn remove(&mut self, ticket: u64) -> Option<Entry> {
+        let entry = self.waiting.remove(&ticket)?;
+        entry.0.key().and_then(|key| self.tickets.remove(&key));
+        Some(entry)
     }
 
     pub(super) fn recalls(&self) -> u64 {
@@ -41,16 +62,12 @@ impl Line {
 }
 
 impl Control {
-    /// Removes shells from the line, where they would pass for room in the queue, and returns their
-    /// submitters.
-    pub(crate) fn dismiss_cancelled_waiters(&mut self) -> Vec<Arc<WakeList>> {
-        let shells = self
-            .line
-            .waiting
-            .extract_if(.., |_, (task, _)| task.is_vacant());
-        let submitters: Vec<_> = shells.map(|(_, (_, submitter))| submitter).collect();
-        self.vacant -= submitters.len().cast_signed();
-        submitters
+    /// Removes a shell from the line, where it would pass for room in the queue, and returns its
+    /// submitter.
+    pub(crate) fn dismiss_cancelled_waiter(&mut self, key: TaskKey) -> Option<Arc<WakeList>> {
+        let ticket = *self.line.tickets.get(&key)?;
+        self.vacant -= 1;
+        self.line.remove(ticket).map(|(_, submitter)| submitter)
     }
 }
 
@@ -72,10 +89,7 @@ impl Pool {
         if turned.task.is_vacant() {
             control.vacant -= 1;
         } else {
-            control
-                .line
-                .waiting
-                .insert(ticket, (turned.task, waker.clone()));
+            control.line.insert(ticket, (turned.task, waker.clone()));
         }
         // The last worker may have left, or a thread start failed, since the task was turned away.
         let changed = control.size() < turned.load.pool_size;
@@ -92,11 +106,12 @@ impl Pool {
     /// Moves waiting tasks into the queue while it has room.
     pub(crate) fn admit_waiters(&self, control: &mut Control, wakeups: &mut Wakeups) {
         while control.accepts(false)
-            && let Some((ticket, (task, waker))) = control.line.waiting.pop_first()
+            && let Some(&ticket) = control.line.waiting.keys().next()
+            && let Some((task, waker)) = control.line.remove(ticket)
         {
             if let Err(full) = self.push_into_room(control, task) {
                 let entry = (full.into_inner(), waker);
-                control.line.waiting.insert(ticket, entry);
+                control.line.insert(ticket, entry);
                 return;
             }
             wakeups.submitters.push(waker);
@@ -128,7 +143,7 @@ impl Place<'_> {
     pub(super) fn leave(&mut self) -> Option<Task> {
         let ticket = self.ticket.take()?;
         let mut control = self.pool.lock();
-        let (task, _) = control.line.waiting.remove(&ticket)?;
+        let (task, _) = control.line.remove(ticket)?;
         self.pool.tend(control);
         Some(task)
     }

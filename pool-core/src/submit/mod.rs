@@ -8,9 +8,10 @@ use std::sync::Arc;
 
 pub(crate) use line::Line;
 use pool_api::host::Notes;
-use pool_api::{Delayed, Moment, PushError, RejectReason, Rejected, Task, TaskInfo, Unrun};
+use pool_api::{
+    Delayed, Moment, Prioritized, PushError, RejectReason, Rejected, Task, TaskInfo, Unrun,
+};
 
-use self::admission::TurnedAway;
 use crate::pool::Pool;
 use crate::signals::Mode;
 use crate::worker::Worker;
@@ -28,38 +29,47 @@ pub(crate) enum Patience {
 struct Receipt {
     notes: Option<Arc<Notes>>,
     priority: i32,
+    due: Option<Moment>,
 }
 
 impl Pool {
-    #[inline]
+    /// The fast path is: push, fence, read one word.
+    ///
+    /// It is one function, and its helpers borrow the task, because each move of a task on its way
+    /// down costs a tenth of the whole.
     pub(crate) fn submit(&self, mut task: Task, patience: Patience) -> Result<(), Rejected> {
         let mode = self.signals.mode();
-        if mode.any(Mode::PREPARE) || !task.is_plain() {
-            return self.submit_prepared(task, patience);
+        let plain = !mode.any(Mode::PREPARE) && task.is_plain();
+        let receipt = (!plain).then(|| self.prepare(&mut task));
+        let due = receipt.as_ref().and_then(|receipt| receipt.due);
+        if self.adopt(&mut task, due) {
+            let worker = self.is_own_worker().then(Worker::current).flatten();
+            let closing = mode.any(Mode::OWN_ONLY) && worker.is_none();
+            let odd_timer = due.is_some() && (mode.any(Mode::OWN_ONLY) || !self.abilities.delays);
+            let pushed = match worker.as_deref().and_then(Worker::lane) {
+                _ if mode.any(Mode::ADMIT_LOCKED) || closing || odd_timer => {
+                    Err(PushError::Closed(task))
+                }
+                Some(lane) => lane.push(task),
+                None => self.queue().push_with_slack(task, 0),
+            };
+            match (pushed, due) {
+                (Ok(()), None) if self.signals.unattended_after_fence() => self.attend(),
+                (Ok(()), None) => {}
+                (Ok(()), Some(due)) => self.attend_to_timer(due),
+                (Err(unqueued), _) => self.admit(unqueued.into_inner(), patience)?,
+            }
         }
-        if !self.adopt(&mut task) {
-            return Ok(());
+        if let Some(receipt) = receipt {
+            self.acknowledge(receipt);
         }
-        self.push(task, mode)
-            .or_else(|task| self.admit(task, patience))
-    }
-
-    /// The way in for a task with attributes, and for every task of a pool with hooks.
-    #[inline(never)]
-    fn submit_prepared(&self, task: Task, patience: Patience) -> Result<(), Rejected> {
-        let (task, receipt) = self.prepare(task)?;
-        if let Some(task) = task {
-            let pushed = self.push(task, self.signals.mode());
-            pushed.or_else(|task| self.admit(task, patience))?;
-        }
-        self.acknowledge(&receipt);
         Ok(())
     }
 
     /// Waits in line whenever the pool is saturated, and asks the policy only about other reasons.
-    pub(crate) async fn submit_async(&self, task: Task) -> Result<(), Rejected> {
-        let (task, receipt) = self.prepare(task)?;
-        let mut unplaced = task.and_then(|task| self.push(task, self.signals.mode()).err());
+    pub(crate) async fn submit_async(&self, mut task: Task) -> Result<(), Rejected> {
+        let receipt = self.prepare(&mut task);
+        let mut unplaced = self.adopt(&mut task, receipt.due).then_some(task);
         while let Some(task) = unplaced.take() {
             let Err(turned) = self.place(task, false) else {
                 break;
@@ -72,31 +82,24 @@ impl Pool {
                 unplaced = self.join_line(turned).wait().await;
             }
         }
-        self.acknowledge(&receipt);
+        self.acknowledge(receipt);
         Ok(())
     }
 
-    /// Starts the task's clocks and lets the hooks see it. There is no task left to place if its
-    /// handle had already cancelled it.
-    fn prepare(&self, mut task: Task) -> Result<(Option<Task>, Receipt), Rejected> {
+    /// Starts the task's clocks and lets the hooks see it.
+    #[inline(never)]
+    fn prepare(&self, task: &mut Task) -> Receipt {
         task.start_clocks(self.signals.queue_deadline.get(), Moment::now);
-        self.hooks().capture(&mut task);
-        let receipt = Receipt {
+        self.hooks().capture(task);
+        Receipt {
             notes: task.notes().cloned(),
-            priority: task.info().priority,
-        };
-        if !self.adopt(&mut task) {
-            return Ok((None, receipt));
+            priority: task.urgency(),
+            due: task.due(),
         }
-        let early = || task.due().is_some_and(|due| due > Moment::now());
-        if !self.abilities.delays && (task.is_periodic() || early()) {
-            let turned = TurnedAway::new(self, &self.lock(), task, RejectReason::CannotDelay);
-            return self.refuse(turned).map(|()| (None, receipt));
-        }
-        Ok((Some(task), receipt))
     }
 
-    fn acknowledge(&self, receipt: &Receipt) {
+    #[inline(never)]
+    fn acknowledge(&self, receipt: Receipt) {
         let notes = receipt.notes.as_deref();
         if let Some(expires) = notes.and_then(Notes::expires) {
             self.expire_by(expires);
@@ -110,10 +113,10 @@ impl Pool {
     }
 
     /// Returns false, having counted it, if the task was cancelled before it got here.
-    #[inline]
-    fn adopt(&self, task: &mut Task) -> bool {
+    #[inline(always)]
+    fn adopt(&self, task: &mut Task, due: Option<Moment>) -> bool {
         if self.sampler.picks_submission() {
-            task.stamp(Moment::now());
+            task.stamp(due.unwrap_or_else(Moment::now));
         }
         let adopted = task.adopt(self.id());
         if !adopted {
@@ -128,30 +131,20 @@ impl Pool {
         self.hooks().unrun(task.info(), Unrun::Cancelled);
     }
 
-    /// The fast path: push, fence, read one word. It gives the task back if there is more to decide.
-    #[inline]
-    fn push(&self, task: Task, mode: Mode) -> Result<(), Task> {
-        let own = self.is_own_worker();
-        let closing = mode.any(Mode::OWN_ONLY) && (!own || !task.is_plain());
-        if closing || mode.any(Mode::ADMIT_LOCKED) {
-            return Err(task);
-        }
-        let pushed = match own {
-            true => Worker::push(self, task),
-            false => self.queue().push_with_slack(task, 0),
-        };
-        pushed.map_err(PushError::into_inner)?;
-        if self.signals.unattended_after_fence() {
-            self.tend(self.lock());
+    #[inline(never)]
+    fn attend_to_timer(&self, due: Moment) {
+        if self.signals.unattended_after_fence() && !self.signals.is_watched(due) {
+            self.attend();
         }
         // A closing pool leaves its queue open, so this timer may have missed the sweep.
-        if self.abilities.delays
-            && !mode.any(Mode::OWN_ONLY)
-            && self.signals.mode().any(Mode::OWN_ONLY)
-        {
+        if self.signals.mode().any(Mode::OWN_ONLY) {
             self.cancel_unwanted_timers(self.lock());
         }
-        Ok(())
+    }
+
+    #[inline(never)]
+    fn attend(&self) {
+        self.tend(self.lock());
     }
 
     #[inline(never)]

@@ -5,12 +5,12 @@ use std::time::Duration;
 use pool_api::host::contain;
 use pool_api::wait::{Spin, Stopped, block_on};
 use pool_api::{
-    Delayed, Eviction, Moment, Outcome, PoolState, RejectReason, Rejected, Rejection, RunTiming,
-    Task, Unrun, Verdict,
+    Eviction, Moment, Outcome, PoolState, RejectReason, Rejected, Rejection, RunTiming, Task,
+    Unrun, Verdict,
 };
 
 use super::Patience;
-use super::admission::TurnedAway;
+use super::admission::{TurnedAway, starts_now};
 use crate::pool::Pool;
 
 /// What is left to do after acting on a verdict.
@@ -43,7 +43,8 @@ impl Pool {
     }
 
     fn ask(&self, turned: &mut TurnedAway, attempt: u32, waited: Duration) -> Verdict {
-        let Some(policy) = turned.policy.take() else {
+        let policy = turned.policy.take();
+        let Some(policy) = policy.filter(|_| turned.reason != RejectReason::CannotDelay) else {
             return Verdict::Refuse;
         };
         let mut rejection = Rejection::new(turned.reason, &self.name);
@@ -72,14 +73,12 @@ impl Pool {
 
     fn act(&self, verdict: Verdict, turned: TurnedAway, patience: Patience, began: Moment) -> Then {
         let blocking = patience == Patience::Blocking;
-        let can_run_now =
-            |task: &Task| !task.is_periodic() && task.due().is_none_or(|due| due <= Moment::now());
         match verdict {
             Verdict::Persisted => self.drop_task(turned.task, Unrun::Persisted),
             _ if turned.reason == RejectReason::ShutDown => Then::Done(self.refuse(turned)),
             Verdict::Discard => self.drop_task(turned.task, Unrun::Discarded),
             Verdict::EvictAndRetry => self.evict_for(turned),
-            Verdict::RunOnCaller if blocking && can_run_now(&turned.task) => {
+            Verdict::RunOnCaller if blocking && starts_now(&turned.task) => {
                 self.run_on_caller(turned.task)
             }
             Verdict::Wait(_) if blocking && self.is_own_worker() => {
@@ -180,9 +179,9 @@ impl Pool {
                 self.abandon(self.lock(), vec![task], Unrun::Expired);
                 return Then::Done(Ok(()));
             }
-            let outcome = self
-                .hooks()
-                .run_between(&mut task, &[], || {}, RunTiming::default);
+            let outcome =
+                self.hooks()
+                    .run_between(&mut task.by_ref(), &[], || {}, RunTiming::default);
             let totals = &mut self.lock().totals;
             totals.ran_on_caller += 1;
             match outcome {

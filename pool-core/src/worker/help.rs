@@ -9,6 +9,7 @@ use pool_api::wait::Help;
 use pool_api::{Moment, PoolState, Task, Unrun, interrupt};
 
 use super::Worker;
+use super::seat::Status;
 use crate::pool::Pool;
 use crate::signals::Mode;
 
@@ -24,25 +25,13 @@ const DEADLOCK_SIGHTINGS: u32 = 20;
 pub(super) fn role(pool: &Pool) -> WorkerRole {
     WorkerRole {
         host: pool.id(),
-        help: |task| {
-            Worker::with_current(task, |worker, task| {
-                worker.map_or(Help::NotNeeded, |w| w.help(task))
-            })
-        },
+        help: |task| Worker::current().map_or(Help::NotNeeded, |worker| worker.help(task)),
         blocked: |blocked| {
-            Worker::with_current((), |worker, ()| {
-                if let Some(worker) = worker {
-                    worker.note_blocked(blocked);
-                }
-            });
+            if let Some(worker) = Worker::current() {
+                worker.note_blocked(blocked);
+            }
         },
     }
-}
-
-/// Why a worker may not run the task it waits for.
-enum Refusal {
-    Halted,
-    TooDeep,
 }
 
 impl Worker {
@@ -66,50 +55,64 @@ impl Worker {
         if let Some(due) = awaited.not_before() {
             return Help::later(due);
         }
-        let mut task = match self.seat.helping(|| self.claim(awaited)) {
-            Ok((task, vacancies)) => {
-                self.note_vacancy(vacancies);
-                let Some(task) = task else {
-                    return Help::RunningElsewhere;
-                };
-                task
+        // From here until it has claimed the task, `pause` waits for this worker.
+        let status = self.seat.replace_status(Status::Helping);
+        if let Some(refusal) = self.refusal() {
+            self.seat.restore_status(status);
+            return refusal;
+        }
+        let mut shells = 0;
+        let mut on_top = self.pop_from_lane(awaited, &mut shells);
+        let mut elsewhere;
+        let task = match on_top.as_mut().map(Task::claim_in_place) {
+            Some(claimed) => {
+                shells -= isize::from(claimed.is_none());
+                claimed
             }
-            Err(Refusal::Halted) => return Help::later(Moment::after(RETRY)),
-            Err(Refusal::TooDeep) => return self.leave_to_others(),
+            None => {
+                elsewhere = awaited.claim();
+                shells += isize::from(elsewhere.is_some());
+                elsewhere.as_mut().map(Claimed::by_ref)
+            }
+        };
+        self.seat.restore_status(status);
+        self.note_vacancy(shells);
+        let Some(mut task) = task else {
+            return Help::RunningElsewhere;
         };
         self.nesting.update(|depth| depth + 1);
         if !self.run(&mut task) {
-            pool.abandon(pool.lock(), vec![task], Unrun::Expired);
+            pool.abandon(pool.lock(), vec![task.into_owned()], Unrun::Expired);
         }
         self.nesting.update(|depth| depth - 1);
         Help::Ran
     }
 
-    /// Takes the task off the top of the lane if it is there, and otherwise leaves a shell. Also
-    /// returns the change in the number of shells.
+    /// Why the worker may not start a task just now, if it may not.
     #[inline]
-    fn claim(&self, awaited: Awaited<'_>) -> Result<(Option<Claimed>, isize), Refusal> {
-        if self.pool.signals.mode_after_fence().any(Mode::CHECK_IN) {
+    fn refusal(&self) -> Option<Help> {
+        let halted = || {
             let control = self.pool.lock();
-            if control.paused || control.state >= PoolState::Stopping {
-                return Err(Refusal::Halted);
+            control.paused || control.state >= PoolState::Stopping
+        };
+        if self.pool.signals.mode_after_fence().any(Mode::CHECK_IN) && halted() {
+            return Some(Help::later(Moment::after(RETRY)));
+        }
+        (self.nesting.get() == MAX_NESTING).then(|| self.leave_to_others())
+    }
+
+    /// Takes the task off the top of the lane, where it usually is, and so leaves no shell. Shells
+    /// above it are dropped, and subtracted from `shells`.
+    #[inline]
+    fn pop_from_lane(&self, awaited: Awaited<'_>, shells: &mut isize) -> Option<Task> {
+        let lane = self.lane()?;
+        loop {
+            let top = lane.pop_if(&|task| awaited.is(task) || task.is_vacant());
+            if top.as_ref().is_none_or(|task| awaited.is(task)) {
+                return top;
             }
+            *shells -= 1;
         }
-        if self.nesting.get() == MAX_NESTING {
-            return Err(Refusal::TooDeep);
-        }
-        let mut shells = 0;
-        while let Some(lane) = &self.lane
-            && let Some(task) = lane.pop_if(&|task: &Task| awaited.is(task) || task.is_vacant())
-        {
-            match task.claim() {
-                Some(claimed) => return Ok((Some(claimed), shells)),
-                None => shells -= 1,
-            }
-        }
-        let claimed = awaited.claim();
-        shells += isize::from(claimed.is_some());
-        Ok((claimed, shells))
     }
 
     #[cold]

@@ -8,11 +8,14 @@ use pool_api::{Moment, Next};
 use super::Worker;
 use super::seat::Status;
 use crate::control::{Control, Locked};
+use crate::signals::Mode;
 
 /// How the pool counts a worker that has just run a task.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Arrival {
     Busy,
+    /// Busy, and it has just emptied the queue of several tasks.
+    CaughtUp,
     Finishing,
 }
 
@@ -26,8 +29,12 @@ impl Worker {
             .idlers
             .start_searching(arrival == Arrival::Finishing);
         self.report_vacancies(&mut control);
-        let mut may_spin = true;
+        // A worker that has caught up with a stream spins before it looks; any other, after.
+        let mut may_spin = arrival != Arrival::CaughtUp;
         let mut idle_since = None;
+        if !may_spin && !control.has_surplus() {
+            control = self.spin(control, true);
+        }
         loop {
             if control.has_surplus() {
                 return self.leave(control);
@@ -41,8 +48,8 @@ impl Worker {
             if pool.dismisses_workers(&control) {
                 return self.leave(control);
             }
-            if std::mem::take(&mut may_spin) && !control.idlers.spinning && !control.paused {
-                control = self.spin(control);
+            if std::mem::take(&mut may_spin) {
+                control = self.spin(control, false);
                 continue;
             }
             let now = Moment::now();
@@ -68,9 +75,15 @@ impl Worker {
         None
     }
 
-    fn spin<'a>(&'a self, mut control: Locked<'a>) -> Locked<'a> {
+    /// Busy-waits for a task, if no other worker is doing so.
+    fn spin<'a>(&'a self, mut control: Locked<'a>, caught_up: bool) -> Locked<'a> {
         let pool = &*self.pool;
+        if control.idlers.spinning || control.paused {
+            return control;
+        }
         control.idlers.spinning = true;
+        // A short queue is no place to let tasks gather.
+        let gather = caught_up && !pool.signals.mode().any(Mode::TIGHT);
         if control.line.is_empty() {
             pool.publish(&control);
             drop(control);
@@ -78,9 +91,7 @@ impl Worker {
             // An idle worker is room for a waiter.
             pool.tend(control);
         }
-        let mut spin = self.spin.get();
-        spin.until(|| pool.queue().next().is_due());
-        self.spin.set(spin);
+        self.pacing.wait(pool.queue(), gather);
         let mut control = pool.lock();
         control.idlers.spinning = false;
         control

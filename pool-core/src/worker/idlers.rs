@@ -107,7 +107,12 @@ impl Idlers {
         seat.unparker.clone()
     }
 
+    /// When the sleeper that holds the watch will wake.
+    pub(crate) fn watch(&self) -> Option<Moment> {
+        self.watch.as_ref().map(|watch| watch.1)
+    }
+
     fn watches(&self, due: Moment) -> bool {
-        self.watch.as_ref().is_some_and(|watch| watch.1 <= due)
+        self.watch().is_some_and(|watch| watch <= due)
     }
 }

@@ -3,11 +3,13 @@
 mod help;
 mod idle;
 mod idlers;
+mod pacing;
 mod run;
 mod seat;
 mod start;
 
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 use std::sync::Arc;
 
 pub use help::MAX_NESTING;
@@ -15,11 +17,11 @@ pub(crate) use idlers::Idlers;
 use pool_api::host::Claimed;
 use pool_api::interrupt::Interrupt;
 use pool_api::sync::{Parker, thread_local};
-use pool_api::wait::Spin;
-use pool_api::{Lane, PushError, Task, Unrun};
+use pool_api::{Lane, Task, Unrun};
 pub(crate) use seat::{Run, Seat};
 
 use self::idle::Arrival;
+use self::pacing::Pacing;
 use self::seat::Status;
 use crate::control::Control;
 use crate::pool::Pool;
@@ -34,7 +36,7 @@ pub(crate) struct Worker {
     seat: Arc<Seat>,
     parker: Parker,
     lane: Option<Box<dyn Lane<Task>>>,
-    spin: Cell<Spin>,
+    pacing: Pacing,
     /// Tasks being run inside another's wait.
     nesting: Cell<usize>,
     /// Changes to [`Control::vacant`] that have not been reported.
@@ -45,63 +47,61 @@ pub(crate) struct Worker {
     spare_limit: Cell<Option<Arc<Interrupt>>>,
 }
 
-thread_local!(static CURRENT: RefCell<Option<Worker>> = const { RefCell::new(None) });
+thread_local!(static CURRENT: RefCell<Option<Rc<Worker>>> = const { RefCell::new(None) });
 
 impl Worker {
-    /// Calls `visit` with this thread's worker, if it has one.
+    /// This thread's worker, if it has one.
     #[inline]
-    fn with_current<A, R>(argument: A, visit: impl FnOnce(Option<&Self>, A) -> R) -> R {
-        match CURRENT.try_with(|_| ()) {
-            Ok(()) => CURRENT.with(|worker| visit(worker.borrow().as_ref(), argument)),
-            Err(_) => visit(None, argument),
-        }
+    pub(crate) fn current() -> Option<Rc<Self>> {
+        let worker = CURRENT.try_with(|worker| worker.borrow().clone());
+        worker.ok().flatten()
     }
 
-    /// Calls `visit` with the pool that this thread works for, if there is one.
     #[inline]
-    pub(crate) fn with_pool<R>(visit: impl FnOnce(Option<&Pool>) -> R) -> R {
-        Self::with_current((), |worker, ()| visit(worker.map(|worker| &*worker.pool)))
+    pub(crate) fn pool(&self) -> &Pool {
+        &self.pool
     }
 
-    /// Pushes for one of `pool`'s own tasks: into this worker's lane, if it has one.
+    /// This worker's own way into the queue, if the queue has such a thing.
     #[inline]
-    pub(crate) fn push(pool: &Pool, task: Task) -> Result<(), PushError<Task>> {
-        Self::with_current(task, |worker, task| {
-            match worker.and_then(|worker| worker.lane.as_ref()) {
-                Some(lane) => lane.push(task),
-                None => pool.queue().push_with_slack(task, 0),
-            }
-        })
+    pub(crate) fn lane(&self) -> Option<&dyn Lane<Task>> {
+        self.lane.as_deref()
     }
 
     /// Runs tasks until the worker has left the pool.
     fn work(&self, first: Option<Claimed>) {
         let mut next = first.or_else(|| self.idle(Arrival::Finishing));
-        while let Some(task) = next {
-            let arrival = self.run_and_settle(task);
-            next = match arrival {
-                Arrival::Busy => self.take().or_else(|| self.idle(arrival)),
-                _ => self.idle(arrival),
-            };
+        while let Some(mut task) = next {
+            let mut arrival = self.run_and_count(task.by_ref());
+            drop(task);
+            let mut streak = false;
+            while arrival == Arrival::Busy
+                && let Some(after) = self.run_next()
+            {
+                arrival = after;
+                streak = true;
+            }
+            next = self.idle(if streak && arrival == Arrival::Busy {
+                Arrival::CaughtUp
+            } else {
+                arrival
+            });
         }
     }
 
-    /// The fast path: takes the next task without the control lock.
+    /// The fast path: takes a task without the control lock, runs it, and settles it by dropping it.
     #[inline]
-    fn take(&self) -> Option<Claimed> {
+    fn run_next(&self) -> Option<Arrival> {
         let signals = &self.pool.signals;
         self.seat.set_status(Status::Taking);
-        let task = match signals.mode_after_fence().any(Mode::CHECK_IN) {
+        let mut popped = match signals.mode_after_fence().any(Mode::CHECK_IN) {
             true => None,
             false => self.pop(),
         };
-        let Some(task) = task else {
-            self.seat.set_status(Status::Between);
-            return None;
-        };
-        let Some(claimed) = task.claim() else {
-            // The idle path takes the lock, reports this, and looks again.
-            self.vacancies.update(|count| count - 1);
+        let is_some = popped.is_some();
+        let Some(task) = popped.as_mut().and_then(Task::claim_in_place) else {
+            // The idle path takes the lock, reports a shell, and looks again.
+            self.vacancies.update(|count| count - isize::from(is_some));
             self.seat.set_status(Status::Between);
             return None;
         };
@@ -109,7 +109,7 @@ impl Worker {
         if signals.mode_after_fence().any(Mode::CROWDED) {
             self.pool.tend(self.pool.lock());
         }
-        Some(claimed)
+        Some(self.run_and_count(task))
     }
 
     #[inline]
@@ -120,19 +120,16 @@ impl Worker {
         }
     }
 
-    /// Runs a task, does the bookkeeping, and only then lets its handle see the outcome.
-    #[inline]
-    fn run_and_settle(&self, mut task: Claimed) -> Arrival {
+    /// Runs a task and does the bookkeeping, all before its handle sees the outcome.
+    #[inline(always)]
+    fn run_and_count(&self, mut task: Claimed<&mut Task>) -> Arrival {
         let ran = self.run(&mut task);
         self.seat.set_status(Status::Between);
         if !ran {
-            let mut control = self.pool.lock();
-            control.idlers.start_finishing();
-            self.pool.abandon(control, vec![task], Unrun::Expired);
-            return Arrival::Finishing;
+            return self.expire(task.into_owned());
         }
         if task.repeats() {
-            return self.reschedule(task);
+            return self.reschedule(task.into_owned());
         }
         if self.pool.signals.mode().any(Mode::TIGHT) && task.is_awaited() {
             self.pool.lock().idlers.start_finishing();
@@ -141,7 +138,16 @@ impl Worker {
         Arrival::Busy
     }
 
+    #[cold]
+    fn expire(&self, task: Claimed) -> Arrival {
+        let mut control = self.pool.lock();
+        control.idlers.start_finishing();
+        self.pool.abandon(control, vec![task], Unrun::Expired);
+        Arrival::Finishing
+    }
+
     /// Puts a periodic task back in the queue, or ends its series.
+    #[cold]
     fn reschedule(&self, task: Claimed) -> Arrival {
         let pool = &*self.pool;
         let mut control = pool.lock();
@@ -164,6 +170,7 @@ impl Worker {
     }
 
     /// Notes shells made or removed. Only where the bound is approximate may the report wait.
+    #[inline]
     fn note_vacancy(&self, change: isize) {
         self.vacancies.update(|count| count + change);
         if (self.lane.is_none() && change != 0) || self.vacancies.get().abs() >= VACANCY_BATCH {

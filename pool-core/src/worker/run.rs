@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use pool_api::host::{Claimed, Notes};
 use pool_api::interrupt::Interrupt;
-use pool_api::{Moment, RunTiming};
+use pool_api::{Moment, RunTiming, Task};
 
 use super::{Run, Worker};
 use crate::observe::Stopwatch;
@@ -14,8 +14,8 @@ use crate::signals::Mode;
 
 impl Worker {
     /// Runs and counts `task`, without settling it. Returns false if it has expired instead.
-    #[inline]
-    pub(super) fn run(&self, task: &mut Claimed) -> bool {
+    #[inline(always)]
+    pub(super) fn run(&self, task: &mut Claimed<&mut Task>) -> bool {
         let pool = &*self.pool;
         let timed = task.is_stamped() || pool.sampler.times_every_run();
         if timed || task.notes().is_some() || pool.signals.mode().any(Mode::OBSERVE) {
@@ -27,7 +27,7 @@ impl Worker {
     }
 
     #[inline(never)]
-    fn run_observed(&self, task: &mut Claimed, timed: bool) -> bool {
+    fn run_observed(&self, task: &mut Claimed<&mut Task>, timed: bool) -> bool {
         let pool = &*self.pool;
         if task.has_expired() {
             return false;

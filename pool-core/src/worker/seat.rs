@@ -21,6 +21,8 @@ pub(super) enum Status {
     Helping,
 }
 
+pub(super) struct SavedStatus(u8);
+
 pub(crate) struct Seat {
     name: String,
     pub(super) unparker: Unparker,
@@ -81,14 +83,17 @@ impl Seat {
         self.is_either(Status::Running, Status::Helping)
     }
 
-    /// Runs `take` where `pause` will wait for it, whatever the worker is otherwise doing.
+    /// Sets the status for a moment, and returns the one to restore.
     #[inline]
-    pub(super) fn helping<R>(&self, take: impl FnOnce() -> R) -> R {
-        let status = self.hot.status.load(Relaxed);
-        self.set_status(Status::Helping);
-        let taken = take();
-        self.hot.status.store(status, Release);
-        taken
+    pub(super) fn replace_status(&self, status: Status) -> SavedStatus {
+        let saved = SavedStatus(self.hot.status.load(Relaxed));
+        self.set_status(status);
+        saved
+    }
+
+    #[inline]
+    pub(super) fn restore_status(&self, saved: SavedStatus) {
+        self.hot.status.store(saved.0, Release);
     }
 
     pub(crate) fn wait_until_not_taking(&self) {

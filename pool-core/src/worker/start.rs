@@ -3,8 +3,9 @@
 //! A start is a handshake. The first task stays with the pool until the new thread has begun and
 //! collects it, so however the factory fails, the task is still there to queue or refuse.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::io;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use pool_api::host::{WorkerRole, contain};
@@ -14,7 +15,7 @@ use pool_api::wait::block_on_uninterrupted;
 use pool_api::{Task, ThreadSpec};
 
 use super::seat::Status;
-use super::{CURRENT, Seat, Worker, help};
+use super::{CURRENT, Pacing, Seat, Worker, help};
 use crate::control::{Control, Locked};
 use crate::pool::Pool;
 
@@ -219,27 +220,24 @@ impl Worker {
             pool: pool.clone(),
             seat,
             parker,
-            spin: Cell::default(),
+            pacing: Pacing::default(),
             nesting: Cell::new(0),
             vacancies: Cell::new(0),
             short_runs: Cell::new(0),
             spare_limit: Cell::new(None),
         };
 
-        CURRENT.with(|current| {
-            current.replace(Some(worker));
-            pool.hooks()
-                .each("thread_started", |hook| hook.thread_started());
-            if let Some(worker) = &*current.borrow() {
-                worker.work(first);
-            }
-        });
+        let worker = Rc::new(worker);
+        CURRENT.with(|current| current.replace(Some(worker.clone())));
+        pool.hooks()
+            .each("thread_started", |hook| hook.thread_started());
+        worker.work(first);
+        drop((worker, CURRENT.with(RefCell::take)));
         Self::stop(&pool);
     }
 
     /// Ends the errand that began when the worker left.
     fn stop(pool: &Pool) {
-        drop(CURRENT.with(|current| current.take()));
         pool.hooks()
             .each_in_reverse("thread_stopping", |hook| hook.thread_stopping());
         let mut control = pool.lock();

@@ -1,11 +1,12 @@
-//! A ladder keyed by due time.
+//! The queue as its users see it.
 
 use std::fmt;
 
 use pool_api::sync::Mutex;
 use pool_api::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use pool_api::{Abilities, Delayed, Moment, Next, PushError, Queue};
-use pool_queue_priority::ladder::Ladder;
+
+use crate::timers::Timers;
 
 /// Holds each item until it is due. The length counts those that are not.
 ///
@@ -30,15 +31,15 @@ use pool_queue_priority::ladder::Ladder;
 /// ```
 #[doc(alias = "DelayedWorkQueue")]
 pub struct DelayQueue<T> {
-    timers: Mutex<Timers<T>>,
-    /// The ladder's length and least key, for reading with no lock. The key is written first, and
+    state: Mutex<State<T>>,
+    /// The length and the earliest due time, for reading with no lock. The time is written first, and
     /// means nothing while the length is 0.
     len: AtomicUsize,
     earliest: AtomicU64,
 }
 
-struct Timers<T> {
-    ladder: Ladder<T>,
+struct State<T> {
+    timers: Timers<T>,
     closed: bool,
 }
 
@@ -46,8 +47,8 @@ impl<T> DelayQueue<T> {
     /// An empty queue. It has no bound.
     pub fn new() -> Self {
         Self {
-            timers: Mutex::new(Timers {
-                ladder: Ladder::default(),
+            state: Mutex::new(State {
+                timers: Timers::default(),
                 closed: false,
             }),
             len: AtomicUsize::new(0),
@@ -55,44 +56,35 @@ impl<T> DelayQueue<T> {
         }
     }
 
-    fn publish_removal(&self, ladder: &mut Ladder<T>) {
-        if let Some(earliest) = ladder.first_key() {
-            self.earliest.store(earliest, Ordering::Release);
+    fn change<R>(&self, change: impl FnOnce(&mut State<T>) -> R) -> R {
+        let mut state = self.state.lock();
+        let result = change(&mut state);
+        if state.timers.len() > 0 {
+            self.earliest
+                .store(state.timers.earliest(), Ordering::Release);
         }
-        self.len.store(ladder.len(), Ordering::Release);
+        self.len.store(state.timers.len(), Ordering::Release);
+        result
     }
 }
 
 impl<T: Delayed + Send> Queue<T> for DelayQueue<T> {
     fn push_with_slack(&self, item: T, _slack: usize) -> Result<(), PushError<T>> {
         let due = item.due().unwrap_or_else(Moment::now).as_nanos();
-        let mut timers = self.timers.lock();
-        if timers.closed {
-            return Err(PushError::Closed(item));
-        }
-        if timers.ladder.is_empty() || due < self.earliest.load(Ordering::Relaxed) {
-            self.earliest.store(due, Ordering::Release);
-        }
-        timers.ladder.push(due, item);
-        self.len.store(timers.ladder.len(), Ordering::Release);
-        Ok(())
+        self.change(|state| {
+            if state.closed {
+                return Err(PushError::Closed(item));
+            }
+            state.timers.push(due, item);
+            Ok(())
+        })
     }
 
     fn pop(&self) -> Option<T> {
-        let Next::At(earliest) = self.next() else {
-            return None;
-        };
-        let now = Moment::now();
-        if earliest > now {
+        if !self.next().is_due() {
             return None;
         }
-        let ladder = &mut self.timers.lock().ladder;
-        // The item seen above may be gone, and one that came due since `now` in its place.
-        let item = ladder
-            .pop_first_up_to(now.as_nanos())
-            .or_else(|| ladder.pop_first_up_to(Moment::now().as_nanos()))?;
-        self.publish_removal(ladder);
-        Some(item)
+        self.change(|state| state.timers.pop_due(Moment::now().as_nanos()))
     }
 
     fn len(&self) -> usize {
@@ -113,18 +105,19 @@ impl<T: Delayed + Send> Queue<T> for DelayQueue<T> {
     }
 
     fn close(&self) {
-        self.timers.lock().closed = true;
+        self.state.lock().closed = true;
     }
 
     fn reopen(&self) {
-        self.timers.lock().closed = false;
+        self.state.lock().closed = false;
     }
 
     fn extract(&self, select: &mut dyn FnMut(&T) -> bool) -> Vec<T> {
-        let ladder = &mut self.timers.lock().ladder;
-        let picked = ladder.extract(select);
-        self.publish_removal(ladder);
-        picked
+        self.change(|state| state.timers.extract(select))
+    }
+
+    fn sweep(&self, select: &mut dyn FnMut(&T) -> bool, sink: &mut dyn FnMut(T)) {
+        self.change(|state| state.timers.sweep(select, sink));
     }
 
     fn abilities(&self) -> Abilities {

@@ -10,13 +10,26 @@ const SPARE_CHUNKS: usize = 8;
 /// A reserved queue is cut into about this many chunks, however large it is.
 const RESERVED_CHUNKS: usize = 16;
 
+/// Every slot in use is `Some`. See [`pop`] for why there is an `Option` at all.
+pub(crate) type Chunk<T> = VecDeque<Option<T>>;
+
+/// Removes a chunk's first item, by *writing* to its slot. A cache line that was only read stays
+/// shared with the pusher's core, and winning it back for the next round stalls every push: the
+/// hardware prefetches lines that a core lacks, but not the right to write those it shares.
+#[inline]
+pub(crate) fn pop<T>(chunk: &mut Chunk<T>) -> Option<T> {
+    let item = chunk.front_mut()?.take();
+    mem::forget(chunk.pop_front());
+    item
+}
+
 pub(crate) struct Chunks<T> {
     /// The newest items.
-    last: VecDeque<T>,
+    last: Chunk<T>,
     chunk_len: usize,
     /// Older items, oldest first. Each of these chunks is full.
-    full: VecDeque<VecDeque<T>>,
-    spare: Vec<VecDeque<T>>,
+    full: VecDeque<Chunk<T>>,
+    spare: Vec<Chunk<T>>,
     max_spare: usize,
 }
 
@@ -33,7 +46,7 @@ impl<T> Chunks<T> {
     }
 
     /// A head chunk and storage that together hold `slots` items without allocating again.
-    pub(crate) fn reserved(slots: usize) -> Result<(VecDeque<T>, Self), TryReserveError> {
+    pub(crate) fn reserved(slots: usize) -> Result<(Chunk<T>, Self), TryReserveError> {
         let chunk = |len| {
             let mut chunk = VecDeque::new();
             chunk.try_reserve_exact(len).map(|()| chunk)
@@ -57,12 +70,12 @@ impl<T> Chunks<T> {
         Ok((chunk(chunk_len)?, chunks))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, item: T) {
         if self.last.len() == self.chunk_len {
             self.start_chunk();
         }
-        self.last.push_back(item);
+        self.last.push_back(Some(item));
     }
 
     #[cold]
@@ -73,7 +86,7 @@ impl<T> Chunks<T> {
     }
 
     /// Exchanges the empty `head` for the oldest chunk.
-    pub(crate) fn refill(&mut self, head: &mut VecDeque<T>) {
+    pub(crate) fn refill(&mut self, head: &mut Chunk<T>) {
         // Rewinds the ring, so that a short queue stays in the same few cache lines.
         head.clear();
         match self.full.pop_front() {
@@ -90,14 +103,14 @@ impl<T> Chunks<T> {
         self.start_chunk();
         for _ in 0..self.full.len() {
             let mut chunk = self.full.pop_front().unwrap_or_default();
-            for item in chunk.drain(..).filter_map(&mut keep) {
+            for item in chunk.drain(..).flatten().filter_map(&mut keep) {
                 self.push(item);
             }
             self.recycle(chunk);
         }
     }
 
-    fn recycle(&mut self, empty: VecDeque<T>) {
+    fn recycle(&mut self, empty: Chunk<T>) {
         if self.spare.len() < self.max_spare {
             self.spare.push(empty);
         } else if self.full.len() < self.full.capacity() / 4 {

@@ -3,7 +3,6 @@
 
 mod chunks;
 
-use std::collections::VecDeque;
 use std::fmt;
 
 use crossbeam_utils::CachePadded;
@@ -13,20 +12,21 @@ use pool_api::sync::atomic::Ordering::{Acquire, Release};
 use pool_api::{Abilities, CapacityError, PushError, Queue};
 pub use pool_queue_blocking::{BlockingQueue, PutError, TakeError};
 
-use crate::chunks::Chunks;
+use crate::chunks::{Chunk, Chunks};
 
 /// A FIFO queue of linked chunks. See the [crate docs](crate).
 #[doc(alias = "LinkedBlockingQueue")]
 pub struct LinkedQueue<T> {
     /// Whoever takes both locks takes this one first.
-    head: CachePadded<End<VecDeque<T>>>,
+    head: CachePadded<End<Chunk<T>>>,
     tail: CachePadded<End<Tail<T>>>,
 }
 
+#[repr(C)]
 struct End<S> {
-    state: Mutex<S>,
     /// How many items have passed this end, wrapping. Written under the lock, read without it.
     count: AtomicUsize,
+    state: Mutex<S>,
 }
 
 struct Tail<T> {
@@ -62,7 +62,7 @@ impl<S> End<S> {
 impl<T> LinkedQueue<T> {
     /// A queue with no bound.
     pub fn unbounded() -> Self {
-        Self::with_storage(VecDeque::new(), Chunks::on_demand(), None, usize::MAX)
+        Self::with_storage(Chunk::new(), Chunks::on_demand(), None, usize::MAX)
     }
 
     /// A queue of at most `capacity` items. It allocates only as it fills.
@@ -82,7 +82,7 @@ impl<T> LinkedQueue<T> {
     }
 
     fn with_storage(
-        head: VecDeque<T>,
+        head: Chunk<T>,
         chunks: Chunks<T>,
         capacity: Option<usize>,
         max_slack: usize,
@@ -132,7 +132,7 @@ impl<T: Send> Queue<T> for LinkedQueue<T> {
             self.tail.state.lock().chunks.refill(&mut head);
         }
         self.head.advance(1);
-        head.pop_front()
+        chunks::pop(&mut head)
     }
 
     #[inline]
@@ -166,8 +166,8 @@ impl<T: Send> Queue<T> for LinkedQueue<T> {
             false => Some(item),
         };
         for _ in 0..head.len() {
-            let survivor = head.pop_front().and_then(&mut sift);
-            head.extend(survivor);
+            let survivor = chunks::pop(&mut head).and_then(&mut sift);
+            head.extend(survivor.map(Some));
         }
         tail.chunks.sift(sift);
         self.head.advance(extracted.len());

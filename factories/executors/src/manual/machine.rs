@@ -137,7 +137,7 @@ impl Machine {
 }
 
 impl Host for Machine {
-    fn cancelled(&self, _: TaskInfo<'_>) {
+    fn cancelled(&self, _: pool_api::host::TaskKey, _: TaskInfo<'_>) {
         self.count_unrun(Unrun::Cancelled);
     }
 

@@ -103,7 +103,7 @@ fn help(awaited: Awaited<'_>) -> Help {
     if RUNNING.with_borrow(Vec::len) > MAX_NESTING {
         return Help::WouldDeadlock;
     }
-    awaited.claim().map_or(Help::NotNeeded, |task| {
+    awaited.claim().map_or(Help::RunningElsewhere, |task| {
         innermost().0.run(task);
         Help::Ran
     })
