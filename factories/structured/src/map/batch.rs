@@ -7,6 +7,7 @@ use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
+use pool_api::host::contain;
 use pool_api::sync::Mutex;
 use pool_api::sync::atomic::Ordering::Relaxed;
 use pool_api::sync::atomic::{AtomicBool, AtomicUsize};
@@ -80,6 +81,15 @@ impl<I, T> Batch<I, T> {
         self.watched.store(true, Relaxed);
         let finished = || self.is_finished(index).then_some(());
         self.consumer.until(finished).await;
+    }
+}
+
+impl<I, T> Drop for Batch<I, T> {
+    /// One at a time, because a second panic among the leftovers would abort the process.
+    fn drop(&mut self) {
+        for slot in self.slots.drain(..) {
+            contain("the destructor of a map's item or result", || drop(slot));
+        }
     }
 }
 

@@ -31,7 +31,8 @@ const ITEMS_PER_CLOCK_READ: usize = 8;
 /// An item that panics, or whose task is cancelled, discarded or expires, yields that error, and
 /// the map goes on. A refusal only holds the map back while it has other tasks to wait for. With
 /// none, the refusal is yielded and the map ends, as it does when its wait is interrupted or would
-/// deadlock. Ending or dropping the map cancels what is in flight.
+/// deadlock. Ending or dropping the map cancels what is in flight. A panic in the destructor of an
+/// unrun item, or of a result that was not yielded, is logged.
 ///
 /// # Batches
 /// Items that take well under 500 µs share a task, up to 256 of them, so the executor's statistics,

@@ -11,7 +11,8 @@
 //!    from the body, from its tasks, and from destructors that these or [`ending::finish`] run. So
 //!    once the body has returned and the ledger is empty, no task is left.
 //! 4. **[`run`] neither returns nor unwinds** before every handle is done and has been joined.
-//!    Nothing depends on a destructor that the user could skip.
+//!    Nothing depends on a destructor that the user could skip. Nor on a host's answer, since safe
+//!    code can be a host: only the handle says whether a task is done.
 
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -93,7 +93,7 @@ impl Ending<'_> {
         while !pending.is_empty() {
             let start = pending.len().saturating_sub(STRETCH);
             for entry in &pending[start..] {
-                entry.with(|task| task.wait()).transpose()?;
+                entry.with(|task| task.wait_until_done()).transpose()?;
             }
             let done = pending.drain(start..).rev();
             done.for_each(|entry| self.retire(entry));

@@ -61,15 +61,19 @@ impl<T> SharedTicket for Joinable<T> {
 
 /// A [`Ticket`] that can be waited for.
 pub(super) trait Watched: Ticket {
-    fn wait(&self) -> Result<(), JoinError>;
+    /// Succeeds only once the task is done, whatever its host says.
+    fn wait_until_done(&self) -> Result<(), JoinError>;
     fn sleep_once(&self, or: Event<'_>, answer: Help) -> Result<(), JoinError>;
 }
 
 pub(super) type Event<'a> = std::pin::Pin<&'a mut dyn Future<Output = ()>>;
 
 impl<T> Watched for TaskHandle<T> {
-    fn wait(&self) -> Result<(), JoinError> {
-        self.wait()
+    fn wait_until_done(&self) -> Result<(), JoinError> {
+        while !self.is_done() {
+            self.wait()?;
+        }
+        Ok(())
     }
 
     fn sleep_once(&self, or: Event<'_>, answer: Help) -> Result<(), JoinError> {

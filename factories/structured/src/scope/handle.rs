@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use pool_api::{Cancellation, JoinError, TaskHandle};
 
-use super::entry::Joinable;
+use super::entry::{Joinable, Watched};
 use super::ledger::Ledger;
 use crate::waiting::unrun;
 
@@ -27,7 +27,7 @@ impl<'scope, T> ScopedHandle<'scope, T> {
     /// Waits for the value, as [`TaskHandle::join`] does. A panic that this returns is not raised
     /// again by the scope.
     pub fn join(self) -> Result<T, JoinError> {
-        self.task.with(TaskHandle::wait).transpose()?;
+        self.task.with(Watched::wait_until_done).transpose()?;
         // The scope is first only if this is called by the destructor of another unclaimed value.
         let outcome = self.task.take().ok_or(JoinError::Cancelled)?;
         if let Some(why) = outcome.as_ref().err().and_then(unrun) {

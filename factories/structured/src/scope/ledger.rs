@@ -135,7 +135,12 @@ impl Ledger {
         let error = self.first_error.lock().take();
         let panic = self.first_panic.lock().take();
         match (body, panic) {
-            (Ok(value), None) => error.map_or(Ok(value), Err),
+            (Ok(value), None) => {
+                let Some(error) = error else { return Ok(value) };
+                // Rust leaks a returned value if a destructor panics on the way out.
+                drop(value);
+                Err(error)
+            }
             (Ok(value), Some(panic)) => {
                 // Dropped before unwinding begins, when a second panic would abort.
                 contain("the destructor of a scope's value", || drop(value));

@@ -4,6 +4,7 @@ mod completion;
 mod everywhere;
 mod invoke;
 mod map;
+mod misbehaviour;
 mod scope;
 mod scope_combinations;
 mod support;

@@ -8,15 +8,7 @@ use pool_api::{ExecutorExt, ExecutorService, JoinError, RejectReason};
 use pool_policies::{Abort, Discard};
 use pool_structured::{StructuredExt, TaskError};
 
-use crate::support::{Custom, Latch, fixed, holding, inside, until_interrupted, watched};
-
-struct OnDrop<F: FnMut()>(F);
-
-impl<F: FnMut()> Drop for OnDrop<F> {
-    fn drop(&mut self) {
-        self.0();
-    }
-}
+use crate::support::{Custom, Latch, OnDrop, fixed, holding, inside, until_interrupted, watched};
 
 #[test]
 fn many_tasks_write_to_borrowed_data() {

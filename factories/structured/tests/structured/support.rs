@@ -88,6 +88,14 @@ impl Latch {
     }
 }
 
+pub(crate) struct OnDrop<F: FnMut()>(pub(crate) F);
+
+impl<F: FnMut()> Drop for OnDrop<F> {
+    fn drop(&mut self) {
+        self.0();
+    }
+}
+
 /// An executor that does whatever a test says with each task.
 pub(crate) struct Custom<F>(pub(crate) F);
 

@@ -1,0 +1,110 @@
+//! Hosts that answer wrongly, and destructors that panic.
+
+use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Arc, Mutex, Weak};
+
+use pool_api::host::{Awaited, Host, Registration, TaskKey, WorkerRole};
+use pool_api::wait::Help;
+use pool_api::{Executor, RejectReason, Rejected, Task, TaskInfo};
+use pool_structured::StructuredExt;
+
+use crate::support::{Custom, OnDrop, watched};
+
+struct Deaf;
+
+impl Host for Deaf {
+    fn cancelled(&self, _: TaskKey, _: TaskInfo<'_>) {}
+}
+
+thread_local!(static WRONG_ANSWERS: RefCell<Vec<Help>> = const { RefCell::new(Vec::new()) });
+
+fn help_in_the_end(awaited: Awaited<'_>) -> Help {
+    WRONG_ANSWERS.with_borrow_mut(Vec::pop).unwrap_or_else(|| {
+        awaited.claim().unwrap().run(&[], || {});
+        Help::Ran
+    })
+}
+
+#[test]
+fn a_scope_outlasts_a_task_that_its_host_wrongly_says_it_ran() {
+    for joined in [false, true] {
+        watched(move || {
+            let host = Registration::new(Weak::<Deaf>::new());
+            WorkerRole::replace(Some(WorkerRole {
+                host: host.id(),
+                help: help_in_the_end,
+                blocked: |_| {},
+            }));
+            let first = if joined { Help::Ran } else { Help::NotNeeded };
+            WRONG_ANSWERS.set(vec![Help::Ran, Help::Ran, first]);
+
+            let queue = Mutex::new(Vec::new());
+            let executor = Custom(|mut task: Task| {
+                assert!(task.adopt(host.id()));
+                queue.lock().unwrap().push(task);
+            });
+            let mut ran = false;
+            let ended = catch_unwind(AssertUnwindSafe(|| {
+                executor.scope(|scope| match joined {
+                    true => scope.submit(|| ran = true).join().unwrap(),
+                    false => scope.execute(|| ran = true),
+                })
+            }));
+            assert!(queue.lock().unwrap()[0].is_vacant(), "the borrow escaped");
+            assert!(matches!(ended, Ok(Ok(()))) && ran);
+        });
+    }
+}
+
+/// Holds a share of `witness`, and panics when it is dropped.
+fn explosive(witness: &Arc<()>) -> impl Send + use<> {
+    let explode = OnDrop(|| resume_unwind(Box::new("boom")));
+    (witness.clone(), explode)
+}
+
+#[test]
+fn a_refusal_is_dropped_if_the_scopes_value_explodes() {
+    struct Refusing(Arc<()>);
+    impl Executor for Refusing {
+        fn execute_task(&self, mut task: Task) -> Result<(), Rejected> {
+            task.carry(vec![Some(Box::new(self.0.clone()))]);
+            Err(Rejected::new(task, RejectReason::ShutDown))
+        }
+    }
+    let executor = Refusing(Arc::default());
+    let ended = catch_unwind(AssertUnwindSafe(|| {
+        executor.scope(|scope| (scope.execute(|| {}), explosive(&executor.0)))
+    }));
+    assert!(ended.is_err());
+    assert_eq!(Arc::strong_count(&executor.0), 1);
+}
+
+#[test]
+fn unrun_items_that_explode_are_each_reported() {
+    watched(|| {
+        let witness = Arc::default();
+        let items = (0..5).map(|_| explosive(&witness));
+        let errors = Custom(drop).map(items, drop).filter(Result::is_err).count();
+        assert_eq!((errors, Arc::strong_count(&witness)), (5, 1));
+    });
+}
+
+#[test]
+fn a_map_can_be_dropped_with_several_results_that_explode() {
+    watched(|| {
+        let (witness, queue) = (Arc::default(), Mutex::new(Vec::new()));
+        let three_at_once = Custom(|task: Task| {
+            let mut queue = queue.lock().unwrap();
+            queue.push(task);
+            if queue.len() == 3 {
+                queue.drain(..).for_each(|task| _ = task.run());
+            }
+        });
+        let items = (0..3).map(|n| (n > 0).then(|| explosive(&witness)));
+        let mut results = three_at_once.map(items, |item| item);
+        assert!(matches!(results.next(), Some(Ok(None))));
+        drop(results);
+        assert_eq!(Arc::strong_count(&witness), 1);
+    });
+}
