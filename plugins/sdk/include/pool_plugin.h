@@ -112,6 +112,7 @@ typedef struct PoolReply {
     // The first argument of `explain`.
     void *context;
     // Gives a cause for the error's message. The host copies the text, and keeps the last given.
+    // Two threads must not call it at once.
     void (*explain)(void *context, struct PoolSlice cause);
 } PoolReply;
 

@@ -131,6 +131,7 @@ pub struct PoolReply {
     /// The first argument of `explain`.
     pub context: *mut c_void,
     /// Gives a cause for the error's message. The host copies the text, and keeps the last given.
+    /// Two threads must not call it at once.
     pub explain: unsafe extern "C" fn(context: *mut c_void, cause: PoolSlice),
 }
 
