@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use pool_api::interrupt::{self, Interrupt, Interrupted};
 use pool_api::{Outcome, Task};
 
-use crate::support::{Counter, WATCHDOG};
+use crate::support::{Counter, WATCHDOG, boom};
 
 /// Runs `work` as a task, and lends it the means to interrupt itself.
 fn as_a_task(work: impl FnOnce(&Interrupt) + Send + 'static) {
@@ -51,5 +51,13 @@ fn a_callback_runs_once_and_only_for_an_interrupt_before_its_body_ends() {
         interrupt::on_interrupt(count(&during), || (stop.raise(), stop.raise()));
         interrupt::on_interrupt(count(&after), || assert_eq!(after.get(), 1));
         assert_eq!([too_early, during, after].map(|c| c.get()), [0, 1, 1]);
+    });
+}
+
+#[test]
+fn a_callback_that_panics_does_not_fail_the_task_whenever_the_interrupt_comes() {
+    as_a_task(|stop| {
+        interrupt::on_interrupt(boom, || stop.raise());
+        assert_eq!(interrupt::on_interrupt(boom, || 7), 7);
     });
 }

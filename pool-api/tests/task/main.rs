@@ -1,6 +1,7 @@
 //! Tasks, handles and interrupts with no pool: the test plays the executor.
 
 mod combinations;
+mod destructors;
 mod handles;
 mod inline;
 mod interrupts;
