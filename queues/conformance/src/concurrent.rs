@@ -8,7 +8,7 @@ use std::{iter, panic, thread};
 
 use pool_api::{Eviction, Lane, Next, PushError, Queue};
 
-use crate::item::{ids, sorted};
+use crate::item::{ids, sorted, swept};
 use crate::kit::store;
 use crate::{Item, Kit, Order};
 
@@ -16,7 +16,7 @@ const THREADS: usize = 4;
 const STEPS: usize = 5_000;
 const ROUNDS: usize = 50;
 
-/// While threads push, pop, evict and extract, what comes out is what went in.
+/// While threads push, pop, evict, extract and sweep, what comes out is what went in.
 pub fn each_item_leaves_exactly_once(kit: &Kit) {
     for capacity in [1, 200] {
         let queue = kit.queue(capacity);
@@ -35,7 +35,8 @@ pub fn each_item_leaves_exactly_once(kit: &Kit) {
                             out.push(item);
                         }
                     }
-                    10..40 => {}
+                    10..39 => {}
+                    39 => out.extend(swept(&*queue, |id| id % 3 == 0)),
                     _ => out.extend(door.pop()),
                 }
             }
@@ -100,6 +101,7 @@ pub fn a_finished_push_is_visible(kit: &Kit) {
         if thread == 0 {
             while !done.load(Ordering::Relaxed) {
                 assert!(queue.extract(&mut |_| false).is_empty());
+                assert!(swept(&*queue, |_| false).is_empty());
             }
             return;
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pool_api::{Delayed, Moment, Prioritized};
+use pool_api::{Delayed, Moment, Prioritized, Queue};
 
 /// An item that suits any queue. It cannot be cloned.
 #[derive(Debug)]
@@ -64,6 +64,13 @@ impl Delayed for Item {
 
 pub(crate) fn ids(items: impl IntoIterator<Item = Item>) -> Vec<usize> {
     items.into_iter().map(|item| item.id).collect()
+}
+
+/// What [`Queue::sweep`] passes to its sink.
+pub(crate) fn swept(queue: &dyn Queue<Item>, picks: impl Fn(usize) -> bool) -> Vec<Item> {
+    let mut items = Vec::new();
+    queue.sweep(&mut |item| picks(item.id), &mut |item| items.push(item));
+    items
 }
 
 pub(crate) fn sorted(mut ids: Vec<usize>) -> Vec<usize> {

@@ -27,6 +27,7 @@ macro_rules! conformance {
             slack_makes_room
             a_closed_queue_refuses_and_can_be_drained
             only_dropping_the_queue_drops_an_item
+            a_sweep_passes_on_what_it_picks_and_keeps_the_rest
             a_refused_capacity_changes_nothing
             an_item_is_held_back_only_by_a_queue_that_delays
             a_lane_shares_its_items_with_the_queue

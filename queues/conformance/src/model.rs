@@ -4,6 +4,7 @@
 
 use pool_api::{CapacityError, Eviction, Moment, Next, PushError, Queue};
 
+use crate::item::{ids, sorted};
 use crate::{Item, Kit, Order};
 
 /// A script's due times are either before this moment, which has passed, or centuries after it.
@@ -107,13 +108,16 @@ impl<'a> Model<'a> {
     }
 
     pub(crate) fn extract(&mut self, picks: impl Fn(usize) -> bool, answer: Vec<Item>) {
-        let picked = self.items.extract_if(.., |facts| picks(facts.id));
-        let expected: Vec<_> = picked.map(|facts| facts.id).collect();
-        let mut given = crate::item::ids(answer);
+        let mut given = ids(answer);
         if self.kit.order == Order::Other {
             given.sort_unstable();
         }
-        assert_eq!(given, expected, "the items that `extract` gave");
+        assert_eq!(given, self.take(picks), "the items that `extract` gave");
+    }
+
+    pub(crate) fn sweep(&mut self, picks: impl Fn(usize) -> bool, answer: Vec<Item>) {
+        let (given, expected) = (sorted(ids(answer)), sorted(self.take(picks)));
+        assert_eq!(given, expected, "the items that `sweep` gave");
     }
 
     pub(crate) fn evict(&mut self, newcomer: &Item, answer: Eviction<Item>) {
@@ -172,6 +176,12 @@ impl<'a> Model<'a> {
             let earliest = self.items.iter().map(|facts| facts.due).min();
             assert_eq!(next, earliest.map_or(Next::Empty, Next::At), "`next`");
         }
+    }
+
+    /// Removes the ids that `picks` accepts, and gives them in order.
+    fn take(&mut self, picks: impl Fn(usize) -> bool) -> Vec<usize> {
+        let picked = self.items.extract_if(.., |facts| picks(facts.id));
+        picked.map(|facts| facts.id).collect()
     }
 
     fn first_due(&self) -> Option<usize> {

@@ -7,6 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use proptest::{collection, option, sample};
 
+use crate::item::swept;
 use crate::model::{Facts, Model, PRESENT};
 use crate::{Item, Kit};
 
@@ -68,11 +69,8 @@ enum Step {
     ReplaceLane {
         lane: usize,
     },
-    /// Picks the ids that are multiples of `every`, or all the others.
-    Extract {
-        every: usize,
-        others: bool,
-    },
+    Extract(Choice),
+    Sweep(Choice),
     Evict {
         count: usize,
         urgency: i32,
@@ -81,6 +79,19 @@ enum Step {
     Drain,
     Close,
     Reopen,
+}
+
+/// The ids that are multiples of `every`, or all the others.
+#[derive(Clone, Copy, Debug)]
+struct Choice {
+    every: usize,
+    others: bool,
+}
+
+impl Choice {
+    fn picks(self, id: usize) -> bool {
+        id.is_multiple_of(self.every) != self.others
+    }
 }
 
 /// How a run of items gets its urgencies and due times.
@@ -133,6 +144,8 @@ fn steps() -> impl Strategy<Value = Step> {
         (-999..999, -2..=2).prop_map(|(from, by)| Keys::Stepping { from, by }),
         Just(Keys::Extremes),
     ];
+    let choice =
+        || (1..80_usize, any::<bool>()).prop_map(|(every, others)| Choice { every, others });
     let slack = prop_oneof![3 => Just(0), 1 => 1..4_usize, 1 => 1..300_usize];
     prop_oneof![
         16 => (count(), keys, slack, lane())
@@ -140,7 +153,8 @@ fn steps() -> impl Strategy<Value = Step> {
         8 => (count(), lane()).prop_map(|(count, lane)| Step::Pop { count, lane }),
         2 => (0..LANES).prop_map(|lane| Step::PopIfEven { lane }),
         1 => (0..LANES).prop_map(|lane| Step::ReplaceLane { lane }),
-        3 => (1..80_usize, any::<bool>()).prop_map(|(every, others)| Step::Extract { every, others }),
+        3 => choice().prop_map(Step::Extract),
+        3 => choice().prop_map(Step::Sweep),
         3 => (count(), prop_oneof![-5..5, any::<i32>()])
             .prop_map(|(count, urgency)| Step::Evict { count, urgency }),
         1 => option::of(capacities()).prop_map(Step::SetCapacity),
@@ -198,9 +212,13 @@ impl Player<'_> {
                 lanes[lane] = None;
                 lanes[lane] = queue.lane();
             }
-            Step::Extract { every, others } => {
-                let picks = |id: usize| id.is_multiple_of(every) != others;
-                model.extract(picks, queue.extract(&mut |item| picks(item.id)));
+            Step::Extract(choice) => {
+                let answer = queue.extract(&mut |item| choice.picks(item.id));
+                model.extract(|id| choice.picks(id), answer);
+            }
+            Step::Sweep(choice) => {
+                let picks = |id| choice.picks(id);
+                model.sweep(picks, swept(*queue, picks));
             }
             Step::Evict { count, urgency } => {
                 let newcomer = Item::new(*made).with_urgency(urgency);

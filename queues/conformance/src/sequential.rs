@@ -6,7 +6,7 @@ use std::{iter, thread};
 
 use pool_api::{Moment, Next, PushError};
 
-use crate::item::{ids, sorted};
+use crate::item::{ids, sorted, swept};
 use crate::kit::store;
 use crate::{Item, Kit};
 
@@ -90,6 +90,7 @@ pub fn only_dropping_the_queue_drops_an_item(kit: &Kit) {
     drop(lane);
     kept.extend(queue.pop());
     kept.extend(queue.extract(&mut |item| item.id % 7 == 0));
+    kept.extend(swept(&*queue, |id| id % 5 == 0));
     let eviction = queue.evict(&Item::new(100).with_urgency(1));
     let _lowered_or_fixed = queue.set_capacity(Some(1));
     queue.close();
@@ -99,6 +100,25 @@ pub fn only_dropping_the_queue_drops_an_item(kit: &Kit) {
     assert_eq!(alive(), queue.len());
     drop(queue);
     assert_eq!(alive(), 0, "the queue leaks its items");
+}
+
+/// A sweep reaches every item, due or not and in a closed queue too, and removes only those picked.
+pub fn a_sweep_passes_on_what_it_picks_and_keeps_the_rest(kit: &Kit) {
+    let queue = kit.queue(6);
+    let lane = queue.lane();
+    for id in 0..6 {
+        let item = Item::new(id).due_at([Moment::ORIGIN, Moment::NEVER][id % 2]);
+        match &lane {
+            Some(lane) if id < 3 => lane.push(item).expect("the queue is open"),
+            _ => store(&*queue, item),
+        }
+    }
+    queue.close();
+    assert_eq!(ids(swept(&*queue, |_| false)), []);
+    assert_eq!(sorted(ids(swept(&*queue, |id| id % 3 == 0))), [0, 3]);
+    assert_eq!(queue.len(), 4);
+    assert_eq!(sorted(ids(swept(&*queue, |_| true))), [1, 2, 4, 5]);
+    assert_eq!((queue.len(), queue.next()), (0, Next::Empty));
 }
 
 /// Every queue accepts the capacity that it has, and none changes it to 0 or to one past all memory.

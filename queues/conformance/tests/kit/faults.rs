@@ -1,5 +1,6 @@
 //! Queues with one fault each, which the kit must catch.
 
+use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use pool_api::{Abilities, PushError, Queue};
@@ -14,6 +15,8 @@ enum Fault {
     NeverCloses,
     ExtractLosesAnItem,
     ExtractReverses,
+    SweepLosesAnItem,
+    SweepSparesTheFirst,
     PopsNewest,
     ClaimsToDelay,
 }
@@ -66,6 +69,16 @@ impl Queue<Item> for Faulty {
         items
     }
 
+    /// In reverse order, which is allowed.
+    fn sweep(&self, select: &mut dyn FnMut(&Item) -> bool, sink: &mut dyn FnMut(Item)) {
+        let lost = usize::from(self.1 == Fault::SweepLosesAnItem);
+        let mut spare = self.1 == Fault::SweepSparesTheFirst;
+        let picked = self
+            .0
+            .extract(&mut |item| !mem::take(&mut spare) && select(item));
+        picked.into_iter().rev().skip(lost).for_each(sink);
+    }
+
     fn abilities(&self) -> Abilities {
         match self.1 {
             Fault::ClaimsToDelay => Abilities::DELAYS,
@@ -100,6 +113,18 @@ fn each_fault_fails_a_check_that_the_sound_queue_passes() {
         ),
         (
             Fault::ExtractReverses,
+            checks::random_scripts_agree_with_a_model,
+        ),
+        (
+            Fault::SweepLosesAnItem,
+            checks::a_sweep_passes_on_what_it_picks_and_keeps_the_rest,
+        ),
+        (
+            Fault::SweepLosesAnItem,
+            checks::each_item_leaves_exactly_once,
+        ),
+        (
+            Fault::SweepSparesTheFirst,
             checks::random_scripts_agree_with_a_model,
         ),
         (Fault::PopsNewest, checks::one_threads_items_stay_in_order),

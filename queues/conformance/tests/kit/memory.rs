@@ -38,6 +38,7 @@ fn memory_follows_the_length_down() {
     let shortenings: [fn(&dyn Queue<Item>); _] = [
         |queue| (100..BACKLOG).for_each(|_| drop(queue.pop())),
         |queue| drop(queue.extract(&mut |item| item.id() % 600 != 0)),
+        |queue| queue.sweep(&mut |item| item.id() % 600 != 0, &mut drop),
     ];
     std::thread::sleep(Moment::from_nanos(1 << 16).remaining());
     for (kind, make) in queues.into_iter().enumerate() {
