@@ -6,11 +6,10 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use pool_api::wait::block_on;
-use pool_api::{Delayed, Executor, Moment, Task, Unrun, interrupt};
+use pool_api::{Executor, Moment, Task, interrupt};
 
-use crate::handlers::REPLAYED;
-use crate::store::{NewJob, Store, jobs};
-use crate::{Handlers, JournalError, JournalPolicy, Replay, ReplayOptions, SaveError};
+use crate::store::{Store, jobs};
+use crate::{Handlers, JournalError, JournalPolicy, Replay, ReplayOptions, SaveError, save};
 
 /// Jobs waiting in a SQLite file. Clones share one connection.
 ///
@@ -66,30 +65,12 @@ impl Journal {
     }
 
     /// Stores the jobs among `tasks` in one commit, all or none: what `shutdown_now` returned, say.
-    /// Their handles say `Persisted`, and a delayed job keeps its due time.
+    /// Their handles say `Persisted`, and a delayed job keeps its due time. Once this call has a job,
+    /// it is too late to cancel it.
     ///
     /// Returns the tasks that cannot be stored: the periodic ones and those with no payload.
     pub fn save(&self, tasks: impl IntoIterator<Item = Task>) -> Result<Vec<Task>, SaveError> {
-        let tasks: Vec<_> = tasks.into_iter().filter(|task| !task.is_vacant()).collect();
-        let payload_of = |task| Task::info(task).payload.filter(|_| !task.is_periodic());
-        let new_jobs = tasks.iter().filter_map(|task| {
-            let payload = payload_of(task).filter(|payload| payload.kind != REPLAYED)?;
-            let delay = task.due().map_or(Duration::ZERO, Moment::remaining);
-            Some(NewJob::new(payload, task.info(), delay))
-        });
-        if let Err(error) = self.store.append(new_jobs) {
-            return Err(SaveError::new(error, tasks));
-        }
-        let stored: Vec<_> = tasks.iter().map(|t| payload_of(t).is_some()).collect();
-        let mut others = Vec::new();
-        for (task, stored) in tasks.into_iter().zip(stored) {
-            if !stored {
-                others.push(task);
-            } else if let Some(claimed) = task.claim() {
-                claimed.abandon(Unrun::Persisted);
-            }
-        }
-        Ok(others)
+        save::save(&self.store, tasks)
     }
 
     /// Starts a thread that feeds stored jobs to `executor`, oldest first, as it has room. It runs

@@ -6,6 +6,7 @@ mod handlers;
 mod journal;
 mod policy;
 mod replay;
+mod save;
 mod store;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -10,7 +10,7 @@ mod ticket;
 
 use std::fmt;
 use std::sync::Arc;
-use std::thread;
+use std::thread::{self, ThreadId};
 
 use pool_api::{Executor, Task, TaskHandle, interrupt};
 
@@ -27,6 +27,7 @@ pub struct Replay {
     session: Arc<Session>,
     /// The feeder is a task, on a thread of its own, so that an interrupt ends any of its waits.
     feeder: TaskHandle<()>,
+    thread: ThreadId,
 }
 
 impl Replay {
@@ -39,11 +40,16 @@ impl Replay {
         let session = Arc::new(Session::begin(store, handlers, options)?);
         let feeding = Arc::clone(&session);
         let (task, feeder) = Task::with_handle(move || feeder::run(&feeding, &executor));
-        thread::Builder::new()
+        let spawned = thread::Builder::new()
             .name("journal-replay".into())
             .spawn(|| task.run())
             .map_err(|error| Fault::from(error).at(session.store.path()))?;
-        Ok(Self { session, feeder })
+        let thread = spawned.thread().id();
+        Ok(Self {
+            session,
+            feeder,
+            thread,
+        })
     }
 
     /// Whether it still feeds the executor.
@@ -68,7 +74,10 @@ impl Replay {
 
     fn halt(&self) {
         self.feeder.cancel();
-        let _ = interrupt::shielded(|| self.feeder.wait());
+        // An executor may run a job on the feeder's own thread, and the job may stop the replay.
+        if thread::current().id() != self.thread {
+            let _ = interrupt::shielded(|| self.feeder.wait());
+        }
     }
 }
 

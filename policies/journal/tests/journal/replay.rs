@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use pool_api::{Executor, ExecutorService, Rejected, Task, interrupt};
 use pool_policies::{Abort, Discard};
-use pool_policy_journal::{Counts, Handlers, JobId, Journal};
+use pool_policy_journal::{Counts, Handlers, JobId, Journal, Replay};
 
 use crate::support::*;
 
@@ -135,6 +135,22 @@ fn stopping_ends_a_wait_for_room_and_frees_the_jobs_not_yet_accepted() {
     assert_eq!(Vec::from_iter(ran.try_iter()), [0, 1]);
     let counts = journal.counts().unwrap();
     assert_eq!((counts.waiting, counts.claimed), (8, 0));
+}
+
+#[test]
+fn a_job_that_runs_on_the_replays_own_thread_can_stop_it() {
+    let (_folder, journal) = journal();
+    let slot = Arc::new(Mutex::new(None::<Replay>));
+    let shared = Arc::clone(&slot);
+    let mut handlers = Handlers::new();
+    let stop = move |_: u32| shared.lock().unwrap().take().unwrap().stop();
+    let kind = handlers.register("stop", stop).unwrap();
+    *slot.lock().unwrap() = Some(journal.replay(handlers, Inline).unwrap());
+    save(&journal, &kind, 0..3);
+    eventually(|| {
+        let counts = journal.counts().unwrap();
+        (counts.waiting, counts.claimed) == (2, 0)
+    });
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Getting jobs into the journal.
 
+use std::fs::File;
 use std::io;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -122,6 +123,29 @@ fn save_skips_a_cancelled_job_and_returns_a_periodic_one() {
     let others = journal.save([cancelled, periodic]).unwrap();
     assert!(matches!(&others[..], [task] if task.is_periodic()));
     assert_eq!(journal.counts().unwrap().waiting, 0);
+}
+
+#[test]
+fn a_job_cancelled_during_its_save_is_cancelled_only_if_it_is_not_stored() {
+    for (size_limit, stored) in [(Journal::DEFAULT_SIZE_LIMIT, 1), (0, 0)] {
+        let (folder, journal) = journal();
+        journal.set_size_limit(size_limit);
+        let lock = |name| File::open(folder.path().join("jobs.db-locks").join(name)).unwrap();
+        let (turnstile, gate) = (lock("turnstile"), lock("gate"));
+        let (task, handle) = Task::with_handle(|| {});
+        gate.lock().unwrap();
+        thread::scope(|scope| {
+            scope.spawn(|| journal.save([task.payload("number", b"1".into())]));
+            eventually(|| turnstile.try_lock().map(|()| turnstile.unlock()).is_err());
+            handle.cancel();
+            gate.unlock().unwrap();
+        });
+        match (handle.join(), stored) {
+            (Err(JoinError::Persisted), 1) | (Err(JoinError::Cancelled), 0) => {}
+            other => panic!("{other:?}"),
+        }
+        assert_eq!(journal.counts().unwrap().waiting, stored);
+    }
 }
 
 #[test]
