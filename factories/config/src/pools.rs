@@ -58,7 +58,7 @@ impl Pools {
 
     /// Reads the file now, and applies it to every pool or, after an error, to none.
     pub fn reload(&self) -> Result<Applied, ConfigError> {
-        self.registry.reload(|| self.registry.recipe.read())
+        self.registry.reload()
     }
 
     /// Says whether a reload would succeed if `draft` took the place of the settings file, and
@@ -75,7 +75,8 @@ impl Pools {
     /// [Closes](ExecutorService::close) each pool in turn, in the order of [`names`](Self::names).
     /// So declare a pool before those that its tasks submit to.
     pub fn close(&self) {
-        for running in self.registry.all() {
+        // Listed afresh each time, because a reload may add a pool while an earlier one finishes.
+        for running in (0..).map_while(|rank| self.registry.all().into_iter().nth(rank)) {
             running.pool.close();
         }
     }

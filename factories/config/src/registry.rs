@@ -76,14 +76,30 @@ impl Registry {
         checked.map_err(|problem| problem.at(path))
     }
 
-    /// Applies what `read` gives, and tells the log and the listeners how it went.
-    pub(crate) fn reload(
+    /// Applies the file as it is now.
+    pub(crate) fn reload(&self) -> Result<Applied, ConfigError> {
+        let reloading = lock(&self.reloading);
+        self.finish_reload(reloading, self.recipe.read())
+    }
+
+    /// Reloads only if the file still reads as `expected` once any other reload has ended.
+    pub(crate) fn reload_if_still(
         &self,
-        read: impl FnOnce() -> Result<Settings, Problem>,
+        expected: &Result<Settings, Problem>,
+    ) -> Option<Result<Applied, ConfigError>> {
+        let reloading = lock(&self.reloading);
+        let settings = self.recipe.read();
+        (settings == *expected).then(|| self.finish_reload(reloading, settings))
+    }
+
+    /// Applies `settings`, and tells the log and the listeners how it went.
+    fn finish_reload(
+        &self,
+        reloading: MutexGuard<'_, ()>,
+        settings: Result<Settings, Problem>,
     ) -> Result<Applied, ConfigError> {
         let path = &self.recipe.path;
-        let reloading = lock(&self.reloading);
-        let result = contain("a reload", || self.apply(&read()?)).unwrap_or_else(|| {
+        let result = contain("a reload", || self.apply(&settings?)).unwrap_or_else(|| {
             let message = "the program's own code panicked during the reload; see the log";
             Err(Problem::new(ErrorKind::Invalid, message))
         });
@@ -169,4 +185,29 @@ impl Drop for Registry {
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn settings_that_were_read_before_a_newer_reload_do_not_undo_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("pools.toml");
+        let save = |threads: usize| fs::write(&path, format!("pools.web.threads = {threads}"));
+        let registry = Registry::new(Recipe {
+            path: path.clone(),
+            ..Recipe::default()
+        });
+        save(1).unwrap();
+        let older = registry.recipe.read();
+        save(2).unwrap();
+        registry.reload().unwrap();
+        assert_eq!(registry.reload_if_still(&older), None);
+        let pool = &registry.all()[0].pool;
+        assert_eq!(pool_api::ExecutorService::stats(&**pool).max_size, 2);
+    }
 }

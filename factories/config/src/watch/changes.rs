@@ -5,6 +5,7 @@
 //! passes through none of those folders.
 
 use std::collections::BTreeSet;
+use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
@@ -55,7 +56,22 @@ impl Changes {
 
     /// Watches `files`, wherever they lead at present, and nothing else.
     pub(super) fn follow(&mut self, files: &[PathBuf]) -> notify::Result<()> {
-        self.entries = files.iter().flat_map(|file| trail(file)).collect();
+        self.follow_trail(|| files.iter().flat_map(|file| trail(file)).collect())
+    }
+
+    /// A folder that comes or goes between a look and the start of the watch sends no event, so
+    /// this looks again until it finds what it is watching.
+    fn follow_trail(&mut self, mut look: impl FnMut() -> BTreeSet<PathBuf>) -> notify::Result<()> {
+        self.entries = look();
+        loop {
+            let outcome = self.watch_entries();
+            if mem::replace(&mut self.entries, look()) == self.entries {
+                return outcome;
+            }
+        }
+    }
+
+    fn watch_entries(&mut self) -> notify::Result<()> {
         self.open.retain(|file| self.entries.contains(file));
         let folders = self.entries.iter().filter_map(|entry| entry.parent());
         let folders = BTreeSet::from_iter(folders.map(Path::to_owned));
@@ -139,5 +155,30 @@ impl Changes {
             }
         }
         matters
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn a_folder_that_is_made_just_before_its_parent_is_watched_is_followed() {
+        let root = tempfile::tempdir().unwrap();
+        let folder = root.path().join("conf");
+        let file = folder.join("pools.toml");
+        let (mut changes, _stop) = Changes::new().unwrap();
+        let look = || {
+            let found = BTreeSet::from_iter(trail(&file));
+            if !folder.exists() {
+                fs::create_dir(&folder).unwrap();
+            }
+            found
+        };
+        changes.follow_trail(look).unwrap();
+        fs::write(&file, "").unwrap();
+        assert!(matches!(changes.within(Duration::from_secs(60)), Ok(true)));
     }
 }

@@ -61,19 +61,18 @@ fn reload_on_change(mut changes: Changes, registry: &Registry) -> Result<Infalli
         changes.next()?;
         // Read first and wait after: only a quiet spell that follows the read shows that the text
         // was whole.
-        let settings = loop {
+        loop {
             let settings = recipe.read();
             let followed = changes.follow(&files(recipe, &settings));
             if let Err(error) = followed {
                 log::error!("{}", cannot_watch(error).at(&recipe.path));
             }
-            // A save in a folder that was not yet watched has sent no event.
-            if changes.settled()? && recipe.read() == settings {
-                break settings;
+            // The file can differ with no event: its folder may not have been watched yet. The
+            // result of the reload goes to the log and the listeners.
+            if changes.settled()? && registry.reload_if_still(&settings).is_some() {
+                break;
             }
-        };
-        // The result goes to the log and the listeners.
-        let _ = registry.reload(|| settings);
+        }
     }
 }
 

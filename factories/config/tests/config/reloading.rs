@@ -1,7 +1,8 @@
 //! A reload applies to all pools or to none.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::Instant;
 use std::{fs, thread};
 
 use pool_api::{ExecutorExt, ExecutorService};
@@ -164,6 +165,27 @@ fn a_customizer_that_panics_fails_the_reload_and_changes_nothing() {
     file.write(&(web(2) + "[pools.new]\nthreads = 1"));
     assert!(pools.reload().unwrap_err().message().contains("panicked"));
     assert_eq!(max_threads(&pools, "web"), 1);
+}
+
+#[test]
+fn close_reaches_a_pool_that_is_added_while_it_waits() {
+    let file = File::new(web(1));
+    let pools = Pools::load(&file.path).unwrap();
+    let web_pool = pools.get("web").unwrap();
+    let (release, released) = mpsc::channel::<()>();
+    web_pool.execute(move || _ = released.recv()).unwrap();
+    thread::scope(|scope| {
+        let _release = release;
+        scope.spawn(|| pools.close());
+        let started = Instant::now();
+        while !web_pool.is_shutdown() {
+            assert!(started.elapsed() < WATCHDOG, "the close never began");
+            thread::yield_now();
+        }
+        file.write(&(web(1) + "[pools.late]\nthreads = 1"));
+        pools.reload().unwrap();
+    });
+    assert!(pools.get("late").unwrap().is_terminated());
 }
 
 #[test]
