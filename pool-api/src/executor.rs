@@ -69,7 +69,8 @@ pub trait ExecutorExt: Executor {
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<TaskHandle<T>, Rejected> {
         let (task, handle) = Task::with_handle(work);
-        self.execute_task(task).map(|()| handle)
+        self.execute_task(task)?;
+        Ok(handle)
     }
 
     /// Like [`submit`](Self::submit), but never waits for room or runs `work` on the caller.
@@ -79,7 +80,8 @@ pub trait ExecutorExt: Executor {
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<TaskHandle<T>, Rejected> {
         let (task, handle) = Task::with_handle(work);
-        self.try_execute_task(task).map(|()| handle)
+        self.try_execute_task(task)?;
+        Ok(handle)
     }
 
     /// Like [`submit`](Self::submit), but waits for room without blocking a thread, whatever the

@@ -74,7 +74,7 @@ impl<T> TaskHandle<T> {
     /// [`JoinError::Interrupted`] or [`JoinError::WouldDeadlock`].
     pub fn wait(&self) -> Result<(), JoinError> {
         let settled = match self.help() {
-            Help::Ran => true,
+            Help::Ran => self.is_done(),
             Help::NotNeeded | Help::RunningElsewhere => self.settles_soon(),
             Help::Later(_) | Help::WouldDeadlock => false,
         };

@@ -93,7 +93,7 @@ pub struct WorkerRole {
     pub host: HostId,
     /// Called when the thread is about to wait, without a timeout, for an unstarted task of this
     /// host. It should run the task if it may.
-    pub help: fn(Awaited<'_>) -> Help,
+    pub help: fn(&Awaited<'_>) -> Help,
     /// Told when the thread blocks on a task of this host (true), and when it wakes (false).
     pub blocked: fn(bool),
 }

@@ -57,6 +57,8 @@ pub(crate) struct Control {
     /// before its canceller has reported.
     pub(crate) vacant: isize,
     pub(crate) line: Line,
+    /// A submitter is waiting for the queue to be half empty.
+    pub(crate) resting: bool,
 
     /// How many profiles are being taken, and all that any has measured.
     pub(crate) profiles: isize,
@@ -86,6 +88,7 @@ impl Control {
             exited: Vec::new(),
             vacant: 0,
             line: Line::default(),
+            resting: false,
             profiles: 0,
             profile: WorkProfile::default(),
             totals: Stats::default(),
@@ -168,6 +171,7 @@ impl Control {
             | Mode::PREPARE.when(hooked || settings.queue_deadline.is_some())
             | Mode::CHECK_IN.when(check_in)
             | Mode::CROWDED.when(crowded)
+            | Mode::RESTING.when(self.resting)
             | Mode::TIGHT.when(tight)
             | Mode::OBSERVE.when(hooked || watched)
     }

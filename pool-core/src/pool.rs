@@ -38,6 +38,8 @@ pub(crate) struct Pool {
     pub(crate) stop: Interrupt,
     /// Woken when a thread start is resolved, the pool falls quiet, or its state changes.
     pub(crate) milestones: WakeList,
+    /// Woken when the queue is half empty, if a submitter rests.
+    pub(crate) relief: WakeList,
     control: CachePadded<Mutex<Control>>,
     registration: Registration,
     this: Weak<Self>,
@@ -62,6 +64,7 @@ impl Pool {
             monitor: Monitor::new(),
             stop: Interrupt::default(),
             milestones: WakeList::default(),
+            relief: WakeList::default(),
             control: CachePadded::new(Mutex::new(Control::new(settings, policy))),
             registration: Registration::new(this.clone() as Weak<dyn Host>),
             this: this.clone(),
@@ -102,6 +105,7 @@ impl Pool {
 
     pub(crate) fn publish_settings(&self, control: &Control) {
         let (signals, settings) = (&self.signals, &control.settings);
+        signals.set_capacity(settings.capacity);
         signals.queue_deadline.set(settings.queue_deadline);
         signals.run_limit.set(settings.run_limit);
         signals.stuck_after.set(settings.stuck_after);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crossbeam_utils::CachePadded;
 use pool_api::Moment;
 use pool_api::sync::atomic::Ordering::{Relaxed, SeqCst};
-use pool_api::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, fence};
+use pool_api::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize, fence};
 
 /// Conditions that take a submitter or a worker off its fast path.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -27,6 +27,9 @@ impl Mode {
     pub(crate) const TIGHT: Self = Self(1 << 5);
     /// Hooks or the monitor apply to every run.
     pub(crate) const OBSERVE: Self = Self(1 << 6);
+
+    /// Submitters are waiting for the queue to be half empty.
+    pub(crate) const RESTING: Self = Self(1 << 7);
 
     pub(crate) fn when(self, condition: bool) -> Self {
         if condition { self } else { Self::default() }
@@ -51,6 +54,8 @@ impl BitOr for Mode {
 #[derive(Default)]
 pub(crate) struct Signals {
     mode: AtomicU8,
+    /// Half the capacity.
+    low_water: AtomicUsize,
     pub(crate) queue_deadline: Limit,
     pub(crate) run_limit: Limit,
     pub(crate) stuck_after: Limit,
@@ -84,6 +89,15 @@ impl Signals {
     /// Whether a sleeper will wake in time for a timer. Call after the fence.
     pub(crate) fn is_watched(&self, due: Moment) -> bool {
         (1..=due.as_nanos()).contains(&self.watch.load(Relaxed))
+    }
+
+    pub(crate) fn low_water(&self) -> usize {
+        self.low_water.load(Relaxed)
+    }
+
+    pub(crate) fn set_capacity(&self, capacity: Option<usize>) {
+        self.low_water
+            .store(capacity.unwrap_or(usize::MAX) / 2, Relaxed);
     }
 
     /// Stores what has changed, since every store costs each reader a cache miss.

@@ -20,12 +20,19 @@ pub(crate) struct Wakeups {
     more_workers: Vec<Unparker>,
     pub(crate) submitters: Vec<Arc<WakeList>>,
     milestone: bool,
+    relief: bool,
 }
 
 impl Pool {
     /// Publishes the state, looks at the queue, does whatever the two call for, and unlocks.
     pub(crate) fn tend(&self, control: Locked<'_>) {
         self.tend_waking(control, Wakeups::default(), true);
+    }
+
+    /// [`tend`](Self::tend), for a fast path that has seen a signal.
+    #[inline(never)]
+    pub(crate) fn attend(&self) {
+        self.tend(self.lock());
     }
 
     /// [`tend`](Self::tend), for a caller that has just been denied a thread.
@@ -75,6 +82,7 @@ impl Pool {
             self.purge(control);
         }
         self.admit_waiters(control, wakeups);
+        wakeups.relief |= self.end_rest(control);
         if control.draining && control.is_quiet() && self.close_queue_if_empty() {
             control.draining = false;
         }
@@ -160,6 +168,9 @@ impl Pool {
         }
         for submitter in wakeups.submitters {
             submitter.wake_all();
+        }
+        if wakeups.relief {
+            self.relief.wake_all();
         }
         if wakeups.milestone {
             self.milestones.wake_all();

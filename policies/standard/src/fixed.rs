@@ -52,7 +52,8 @@ impl RejectionPolicy for DiscardOldest {
 }
 
 /// Blocks the submitter until there is room. Waiters get in first come, first served, but line up
-/// afresh when the pool is resumed or reconfigured.
+/// afresh when the pool is resumed or reconfigured. Behind a queue of 64 or more, a submitter first
+/// gives it up to a millisecond to drain, so as not to be woken for every place.
 ///
 /// Shutdown or an interrupt ends the wait with an error. A pool's own tasks never wait: they go over
 /// the bound of a linked or work-stealing queue, and are otherwise refused with `WouldDeadlock`.

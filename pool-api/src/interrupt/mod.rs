@@ -75,12 +75,15 @@ pub fn sleep(duration: Duration) -> Result<(), Interrupted> {
 /// running when this function returns. Its panic is logged, and goes no further.
 pub fn on_interrupt<R>(callback: impl FnOnce() + Send + 'static, body: impl FnOnce() -> R) -> R {
     let waker = Waker::from(Arc::new(Callback(Mutex::new(Some(callback)))));
-    listening(&waker, || {
+    let value = listening(&waker, || {
         if is_interrupted() {
             waker.wake_by_ref();
         }
         body()
-    })
+    });
+    // A panic while returning would leak the value.
+    contain("an interrupt callback's destructor", || drop(waker));
+    value
 }
 
 /// Runs `body` as if the current task could not be interrupted: for clean-up that has to wait.

@@ -99,6 +99,8 @@ pub(super) fn invoke<T: Send + 'static, E: Send + 'static>(
     if let Some(prize) = prize {
         return Ok(prize);
     }
+    // A late winner's value goes before a refused task is returned, as in `all`.
+    drop(race);
     waited?;
     let field = Arc::into_inner(field).expect("only a winner shares the field");
     // Every closure is gone, so the handles are about to settle.

@@ -67,12 +67,14 @@ impl<T> UnsafeCell<T> {
 }
 
 /// The instant from which this process counts time.
+#[inline]
 pub fn epoch() -> Instant {
     static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
     *EPOCH
 }
 
 /// The time since [`epoch`].
+#[inline]
 pub fn uptime() -> Duration {
     epoch().elapsed()
 }

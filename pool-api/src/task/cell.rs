@@ -121,12 +121,18 @@ impl<W: Work> Yields<W::Output> for Slot<W> {
 }
 
 /// Makes a waiting task, and the only receiver of its output.
-#[inline]
+#[inline(always)]
 pub(super) fn new<W: Work>(work: W) -> (Ticket, Receiver<W::Output>) {
-    let cell = Arc::new(Cell {
-        header: Header::new(W::PERIODIC),
-        slot: Slot(UnsafeCell::new(Stage::Ready(work))),
-    });
+    // Allocating first lets the cell be built where it will live. `Arc::new` builds it on the stack.
+    let mut cell = Arc::<Cell<Slot<W>>>::new_uninit();
+    Arc::get_mut(&mut cell)
+        .expect("nobody else has it yet")
+        .write(Cell {
+            header: Header::new(W::PERIODIC),
+            slot: Slot(UnsafeCell::new(Stage::Ready(work))),
+        });
+    // SAFETY: it has just been written.
+    let cell = unsafe { cell.assume_init() };
     (Ticket::waiting(cell.clone()), Receiver(Some(cell)))
 }
 

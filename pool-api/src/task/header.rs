@@ -59,7 +59,7 @@ impl Header {
 
     /// Removes the waker that awaiting the handle left behind.
     pub(super) fn forget_awaiter(&self) {
-        self.rare().waiters.replace(WakeList::SOLE, None);
+        self.rare().waiters.replace_sole(None);
     }
 
     #[inline]

@@ -88,7 +88,7 @@ impl Task {
     }
 
     /// A task, and the handle to its value.
-    #[inline]
+    #[inline(always)]
     pub fn with_handle<T: Send + 'static>(
         work: impl FnOnce() -> T + Send + 'static,
     ) -> (Self, TaskHandle<T>) {
@@ -182,7 +182,7 @@ impl Task {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn from_work<W: Work>(work: W) -> (Self, TaskHandle<W::Output>) {
         let (ticket, receiver) = cell::new(work);
         let task = Self::from_body(Body::Tracked(Tracked::new(ticket)));

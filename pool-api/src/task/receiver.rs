@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::cell::{Cancelling, Receiver, Ticket};
 use super::{Claimed, Header, Notes, Task};
 use crate::host::{HostId, WorkerRole};
-use crate::wait::{Help, WakeList};
+use crate::wait::Help;
 use crate::{Cancellation, JoinError, Moment};
 
 impl<T> Receiver<T> {
@@ -47,7 +47,7 @@ impl<T> Receiver<T> {
             .expect("a handle was polled after it resolved");
         if !self.is_done() {
             let waker = context.waker().clone();
-            header.waiters().replace(WakeList::SOLE, Some(waker));
+            header.waiters().replace_sole(Some(waker));
             if !self.is_done() {
                 return Poll::Pending;
             }
@@ -89,11 +89,10 @@ fn offer(role: WorkerRole, header: &Header, ticket: &dyn Fn() -> Option<Ticket>)
     if !state.is_waiting() {
         return Help::RunningElsewhere;
     }
-    (role.help)(Awaited { header, ticket })
+    (role.help)(&Awaited { header, ticket })
 }
 
 /// An unstarted task that one of its executor's own workers is waiting for.
-#[derive(Clone, Copy)]
 pub struct Awaited<'a> {
     header: &'a Header,
     ticket: &'a dyn Fn() -> Option<Ticket>,
@@ -119,7 +118,7 @@ impl Awaited<'_> {
     }
 
     /// Wins the task, if it is due and nobody else has, and leaves its queued form vacant.
-    pub fn claim(self) -> Option<Claimed> {
+    pub fn claim(&self) -> Option<Claimed> {
         if self.is_periodic() || self.not_before().is_some() {
             return None;
         }

@@ -93,9 +93,9 @@ impl State {
         self.0.fetch_or(CLAIMED, AcqRel) & CLAIMED == 0
     }
 
-    /// Claimed → waiting, unless the run was interrupted.
+    /// Claimed → waiting, for a periodic task whose run was not interrupted.
     pub(super) fn unclaim(&self) -> bool {
-        self.update(|now| (!now.is_interrupted()).then_some(now.0 & !CLAIMED))
+        self.update(|now| (now.is_periodic() && !now.is_interrupted()).then_some(now.0 & !CLAIMED))
             .is_ok()
     }
 

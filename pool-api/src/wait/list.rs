@@ -20,12 +20,11 @@ struct Entries {
     last_key: u64,
     /// Sorted by key.
     wakers: Vec<(u64, Waker)>,
+    /// The one waiter that has nowhere to keep a key: a handle that is being awaited.
+    sole: Option<Waker>,
 }
 
 impl WakeList {
-    /// The key of a waiter that has nowhere to keep one. A list has at most one such waiter.
-    pub(crate) const SOLE: u64 = 0;
-
     /// Resolves once `condition` gives a value. It is tried at first and after each wake-up.
     pub async fn until<R>(&self, mut condition: impl FnMut() -> Option<R>) -> R {
         let mut listener = None;
@@ -42,8 +41,13 @@ impl WakeList {
 
     /// Wakes everyone who is waiting.
     pub fn wake_all(&self) {
-        let wakers = mem::take(&mut self.0.lock().wakers);
-        for (_, waker) in wakers {
+        let mut entries = self.0.lock();
+        let (sole, keyed) = (entries.sole.take(), mem::take(&mut entries.wakers));
+        drop(entries);
+        for waker in sole
+            .into_iter()
+            .chain(keyed.into_iter().map(|entry| entry.1))
+        {
             contain("a waker", || waker.wake());
         }
     }
@@ -58,16 +62,9 @@ impl WakeList {
         Listener { list: self, key }
     }
 
-    /// Sets the waker under `key`, and returns the one it displaces.
-    pub(crate) fn replace(&self, key: u64, waker: Option<Waker>) -> Option<Waker> {
-        let wakers = &mut self.0.lock().wakers;
-        let at = wakers.partition_point(|entry| entry.0 < key);
-        let present = wakers.get(at).is_some_and(|entry| entry.0 == key);
-        let displaced = present.then(|| wakers.remove(at).1);
-        if let Some(waker) = waker {
-            wakers.insert(at, (key, waker));
-        }
-        displaced
+    /// Sets the waker of the sole keyless waiter, and returns the one it displaces.
+    pub(crate) fn replace_sole(&self, waker: Option<Waker>) -> Option<Waker> {
+        mem::replace(&mut self.0.lock().sole, waker)
     }
 }
 
@@ -78,6 +75,11 @@ pub(crate) struct Listener<'a> {
 
 impl Drop for Listener<'_> {
     fn drop(&mut self) {
-        self.list.replace(self.key, None);
+        let mut entries = self.list.0.lock();
+        let found = entries
+            .wakers
+            .binary_search_by_key(&self.key, |entry| entry.0);
+        let removed = found.ok().map(|at| entries.wakers.remove(at));
+        drop((entries, removed));
     }
 }

@@ -67,11 +67,6 @@ impl HookSet {
         start: impl FnOnce(),
         stop: impl FnOnce() -> RunTiming,
     ) -> Outcome {
-        if self.is_empty() {
-            let outcome = task.run(interrupts, start);
-            stop();
-            return outcome;
-        }
         let notes = task.notes().cloned();
         let info = TaskInfo {
             priority: task.info().priority,

@@ -90,6 +90,7 @@ impl Pool {
     }
 
     /// A run that must be looked at by `moment` has been recorded.
+    #[inline]
     pub(crate) fn check_runs_by(&self, moment: Moment) {
         if self.monitor.run_check.bring_forward(moment) {
             self.alert_monitor();

@@ -94,7 +94,6 @@ impl Stopwatch {
 }
 
 /// The calling thread's clocks, read at one instant.
-
 struct Clocks {
     wall: Moment,
     on_cpu: Duration,

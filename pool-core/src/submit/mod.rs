@@ -3,6 +3,7 @@
 mod admission;
 mod line;
 mod rejection;
+mod rest;
 
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ use pool_api::host::Notes;
 use pool_api::{
     Delayed, Moment, Prioritized, PushError, RejectReason, Rejected, Task, TaskInfo, Unrun,
 };
+pub(crate) use rest::LOOK_EVERY;
 
 use crate::pool::Pool;
 use crate::signals::Mode;
@@ -70,6 +72,13 @@ impl Pool {
     pub(crate) async fn submit_async(&self, mut task: Task) -> Result<(), Rejected> {
         let receipt = self.prepare(&mut task);
         let mut unplaced = self.adopt(&mut task, receipt.due).then_some(task);
+        if receipt.due.is_none() && !self.signals.mode().any(Mode::ADMIT_LOCKED | Mode::OWN_ONLY) {
+            let pushed = unplaced.map(|task| self.queue().push(task));
+            unplaced = pushed.and_then(Result::err).map(PushError::into_inner);
+            if self.signals.unattended_after_fence() {
+                self.attend();
+            }
+        }
         while let Some(task) = unplaced.take() {
             let Err(turned) = self.place(task, false) else {
                 break;
@@ -140,11 +149,6 @@ impl Pool {
         if self.signals.mode().any(Mode::OWN_ONLY) {
             self.cancel_unwanted_timers(self.lock());
         }
-    }
-
-    #[inline(never)]
-    fn attend(&self) {
-        self.tend(self.lock());
     }
 
     #[inline(never)]

@@ -203,6 +203,15 @@ impl Pool {
     }
 
     fn wait_for_room(&self, mut turned: TurnedAway, deadline: Moment) -> Then {
+        if self.rest(&turned.load, deadline) {
+            match self.place(turned.task, false) {
+                Ok(()) => return Then::Done(Ok(())),
+                Err(again) if again.reason == turned.reason && again.recalls == turned.recalls => {
+                    turned = again
+                }
+                Err(changed) => return Then::Retry(changed.task),
+            }
+        }
         let (reason, cause) = (turned.reason, turned.cause.take());
         let mut place = self.join_line(turned);
         Spin::briefly(|| place.line_is_gone());

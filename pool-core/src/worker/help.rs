@@ -36,7 +36,7 @@ pub(super) fn role(pool: &Pool) -> WorkerRole {
 
 impl Worker {
     #[inline]
-    fn help(&self, awaited: Awaited<'_>) -> Help {
+    fn help(&self, awaited: &Awaited<'_>) -> Help {
         let pool = &*self.pool;
         if interrupt::is_interrupted() {
             return Help::NotNeeded;
@@ -104,7 +104,7 @@ impl Worker {
     /// Takes the task off the top of the lane, where it usually is, and so leaves no shell. Shells
     /// above it are dropped, and subtracted from `shells`.
     #[inline]
-    fn pop_from_lane(&self, awaited: Awaited<'_>, shells: &mut isize) -> Option<Task> {
+    fn pop_from_lane(&self, awaited: &Awaited<'_>, shells: &mut isize) -> Option<Task> {
         let lane = self.lane()?;
         loop {
             let top = lane.pop_if(&|task| awaited.is(task) || task.is_vacant());

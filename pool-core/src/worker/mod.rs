@@ -26,6 +26,7 @@ use self::seat::Status;
 use crate::control::Control;
 use crate::pool::Pool;
 use crate::signals::Mode;
+use crate::submit::LOOK_EVERY;
 
 /// How many changes to the count of vacant tasks a worker with a lane keeps to itself.
 const VACANCY_BATCH: isize = 64;
@@ -106,8 +107,11 @@ impl Worker {
             return None;
         };
         self.seat.set_status(Status::Running);
-        if signals.mode_after_fence().any(Mode::CROWDED) {
-            self.pool.tend(self.pool.lock());
+        let mode = signals.mode_after_fence();
+        if mode.any(Mode::CROWDED) {
+            self.pool.attend();
+        } else if mode.any(Mode::RESTING) && self.seat.completed().is_multiple_of(LOOK_EVERY) {
+            self.pool.relieve_if_half_empty();
         }
         Some(self.run_and_count(task))
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use pool_api::host::{Claimed, Notes};
 use pool_api::interrupt::Interrupt;
-use pool_api::{Moment, RunTiming, Task};
+use pool_api::{Moment, Outcome, RunTiming, Task};
 
 use super::{Run, Worker};
 use crate::observe::Stopwatch;
@@ -36,11 +36,29 @@ impl Worker {
         let limit = record.as_ref().and_then(|record| record.limit.as_deref());
         let interrupts = [&pool.stop, limit.unwrap_or(&pool.stop)];
         let interrupts = &interrupts[..=usize::from(limit.is_some())];
+        let outcome = match timed || pool.hooks().see_every_task() {
+            true => self.run_timed_and_hooked(task, interrupts, timed),
+            false => task.run(interrupts, || {}),
+        };
+        if let Some(record) = record {
+            self.erase_run(record);
+        }
+        self.seat.count(&outcome, task.repeats());
+        true
+    }
+
+    #[inline(never)]
+    fn run_timed_and_hooked(
+        &self,
+        task: &mut Claimed<&mut Task>,
+        interrupts: &[&Interrupt],
+        timed: bool,
+    ) -> Outcome {
+        let pool = &*self.pool;
         let queue_wait = task
             .is_stamped()
             .then(Moment::now)
             .and_then(|now| task.waited(now));
-
         let stopwatch = Cell::new(None);
         let start = || stopwatch.set(timed.then(|| Stopwatch::start(pool.sampler.is_profiling())));
         let stop = || RunTiming {
@@ -49,12 +67,7 @@ impl Worker {
                 .take()
                 .map(|watch| self.record_sample(watch, queue_wait)),
         };
-        let outcome = pool.hooks().run_between(task, interrupts, start, stop);
-        if let Some(record) = record {
-            self.erase_run(record);
-        }
-        self.seat.count(&outcome, task.repeats());
-        true
+        pool.hooks().run_between(task, interrupts, start, stop)
     }
 
     fn record_sample(&self, stopwatch: Stopwatch, queue_wait: Option<Duration>) -> Duration {
@@ -85,12 +98,12 @@ impl Worker {
         }
         let started = Moment::now();
         let limit = run_limit.map(|_| self.spare_limit.take().unwrap_or_default());
-        self.seat.ledger.lock().runs.push(Run {
-            notes: notes.cloned(),
-            started,
-            limit: run_limit.map(|limit| started + limit).zip(limit.clone()),
-            reported_stuck: false,
-        });
+        let mut ledger = self.seat.ledger.lock();
+        let run = ledger.runs.push_mut(Run::BLANK);
+        run.notes = notes.cloned();
+        run.started = started;
+        run.limit = run_limit.map(|limit| started + limit).zip(limit.clone());
+        drop(ledger);
         if let Some(delay) = first_check {
             pool.check_runs_by(started + delay);
         }
@@ -98,9 +111,12 @@ impl Worker {
     }
 
     fn erase_run(&self, record: Record) {
-        let run = self.seat.ledger.lock().runs.pop();
+        let mut ledger = self.seat.ledger.lock();
+        let outer = ledger.runs.len() - 1;
+        let unraised = ledger.runs[outer].limit.is_some();
+        ledger.runs.truncate(outer);
         // An interrupt that the monitor has taken may be raised at any time, so it is not reused.
-        if run.is_some_and(|run| run.limit.is_some()) {
+        if unraised {
             self.spare_limit.set(record.limit);
         }
     }

@@ -59,6 +59,15 @@ pub(crate) struct Run {
     pub(crate) reported_stuck: bool,
 }
 
+impl Run {
+    pub(super) const BLANK: Self = Self {
+        notes: None,
+        started: Moment::ORIGIN,
+        limit: None,
+        reported_stuck: false,
+    };
+}
+
 impl Seat {
     pub(super) fn new(name: String, unparker: Unparker) -> Self {
         Self {
@@ -103,7 +112,7 @@ impl Seat {
     }
 
     /// Counts a run. Only the last run of a periodic task is its outcome.
-    #[inline]
+    #[inline(always)]
     pub(super) fn count(&self, outcome: &Outcome, repeats: bool) {
         match outcome {
             _ if repeats => return self.ledger.lock().periodic_runs += 1,
@@ -111,14 +120,18 @@ impl Seat {
             Outcome::Failed(_) => self.ledger.lock().failed += 1,
             Outcome::Completed => {}
         }
-        let completed = &self.hot.completed;
-        completed.store(completed.load(Relaxed) + 1, Relaxed);
+        self.hot.completed.store(self.completed() + 1, Relaxed);
+    }
+
+    #[inline]
+    pub(super) fn completed(&self) -> u64 {
+        self.hot.completed.load(Relaxed)
     }
 
     /// Adds this worker's figures to `stats`.
     pub(crate) fn add_to(&self, stats: &mut Stats) {
         stats.active += usize::from(self.is_running());
-        stats.completed += self.hot.completed.load(Relaxed);
+        stats.completed += self.completed();
         let ledger = self.ledger.lock();
         stats.panicked += ledger.panicked;
         stats.failed += ledger.failed;

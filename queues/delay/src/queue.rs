@@ -40,6 +40,8 @@ pub struct DelayQueue<T> {
 
 struct State<T> {
     timers: Timers<T>,
+    /// The last reading of the clock.
+    now: u64,
     closed: bool,
 }
 
@@ -49,6 +51,7 @@ impl<T> DelayQueue<T> {
         Self {
             state: Mutex::new(State {
                 timers: Timers::default(),
+                now: 0,
                 closed: false,
             }),
             len: AtomicUsize::new(0),
@@ -81,10 +84,16 @@ impl<T: Delayed + Send> Queue<T> for DelayQueue<T> {
     }
 
     fn pop(&self) -> Option<T> {
-        if !self.next().is_due() {
+        if self.is_empty() {
             return None;
         }
-        self.change(|state| state.timers.pop_due(Moment::now().as_nanos()))
+        self.change(|state| {
+            // Behind a backlog, an old reading of the clock is good enough for many items.
+            if state.timers.earliest() > state.now {
+                state.now = Moment::now().as_nanos();
+            }
+            state.timers.pop_due(state.now)
+        })
     }
 
     fn len(&self) -> usize {

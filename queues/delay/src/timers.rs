@@ -44,6 +44,9 @@ impl<T> Timers<T> {
     }
 
     pub(crate) fn pop_due(&mut self, now: u64) -> Option<T> {
+        if self.earliest() > now {
+            return None;
+        }
         if self.first_in_inbox < self.first_sorted {
             self.sort_inbox();
         }

@@ -5,14 +5,16 @@ use std::cell::Cell;
 
 use crossbeam_utils::CachePadded;
 use pool_api::sync::atomic::{AtomicUsize, Ordering};
-use pool_api::sync::{Mutex, thread_local};
-use pool_api::{PushError, Queue};
+use pool_api::sync::{Mutex, MutexGuard, thread_local};
 use pool_queue_linked::LinkedQueue;
 
 pub(crate) const INLETS: usize = 4;
 /// An inlet is credited with one part in this many of the free room, up to a limit.
 const CREDIT_SHARE: usize = 4 * INLETS;
 const MOST_CREDIT: usize = 255;
+
+/// Keeps other pushers from counting the items.
+pub(crate) type Counting<'a> = MutexGuard<'a, Option<usize>>;
 
 pub(crate) struct Inlets<T> {
     inlets: [Inlet<T>; INLETS],
@@ -53,31 +55,27 @@ impl<T: Send> Inlets<T> {
         self.inlets.iter().map(|inlet| &inlet.fifo)
     }
 
-    /// Adds `item` unless the whole queue, whose length `count` gives, is full.
+    /// Where to push, unless the whole queue, whose length `count` gives, is full. Push before
+    /// dropping the guard.
     #[inline]
-    pub(crate) fn push(
+    pub(crate) fn admit(
         &self,
-        item: T,
         slack: usize,
         count: impl FnOnce() -> usize,
-    ) -> Result<(), PushError<T>> {
+    ) -> Option<(&LinkedQueue<T>, Option<Counting<'_>>)> {
         let Inlet { fifo, credit } = &self.inlets[own_inlet()];
         let spend = |credit: usize| credit.checked_sub(1);
-        if credit
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend)
-            .is_ok()
-        {
-            return fifo.push(item);
+        let spent = credit.fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend);
+        let counting = spent.is_err().then(|| self.capacity.lock());
+        if let Some(capacity) = &counting {
+            let (limit, len) = capacity.map_or((usize::MAX, 0), |limit| (limit, count()));
+            if len >= limit.saturating_add(slack) {
+                return None;
+            }
+            let room = limit.saturating_sub(len + 1);
+            credit.store((room / CREDIT_SHARE).min(MOST_CREDIT), Ordering::Relaxed);
         }
-
-        let capacity = self.capacity.lock();
-        let (limit, len) = capacity.map_or((usize::MAX, 0), |limit| (limit, count()));
-        if len >= limit.saturating_add(slack) {
-            return Err(PushError::Full(item));
-        }
-        let room = limit.saturating_sub(len + 1);
-        credit.store((room / CREDIT_SHARE).min(MOST_CREDIT), Ordering::Relaxed);
-        fifo.push(item)
+        Some((fifo, counting))
     }
 
     pub(crate) fn capacity(&self) -> Option<usize> {

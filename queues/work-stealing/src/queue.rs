@@ -54,9 +54,11 @@ impl<T: Send> WorkStealingQueue<T> {
 
 impl<T: Send + 'static> Queue<T> for WorkStealingQueue<T> {
     fn push_with_slack(&self, item: T, slack: usize) -> Result<(), PushError<T>> {
-        match self.store.inlets.push(item, slack, || self.store.len()) {
-            Err(PushError::Full(item)) if self.store.is_closed() => Err(PushError::Closed(item)),
-            outcome => outcome,
+        let store = &*self.store;
+        match store.inlets.admit(slack, || store.len()) {
+            Some((fifo, _counting)) => fifo.push_with_slack(item, 0),
+            None if store.is_closed() => Err(PushError::Closed(item)),
+            None => Err(PushError::Full(item)),
         }
     }
 

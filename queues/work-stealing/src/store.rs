@@ -19,10 +19,10 @@ use crate::inlets::{INLETS, Inlets};
 /// The inlets and the spill.
 const FIFOS: usize = INLETS + 1;
 /// One pop in this many goes first to a place that the taker would otherwise get to last.
-const TURN: usize = 32;
+const TURN: usize = 128;
 /// One pop in this many takes a deque's oldest item even though the taker has items of its own. Doing
 /// so opens another branch of a tree of tasks, so it is rare.
-const LONG_TURN: usize = 32 * TURN;
+const LONG_TURN: usize = 8 * TURN;
 
 /// Where one taker begins to look. It moves round, so that nothing is passed over for ever.
 #[derive(Default)]
@@ -88,24 +88,36 @@ impl<T: Send> Store<T> {
         {
             return Some(item);
         }
-        own.and_then(Owner::pop).or_else(|| self.pop_any(search))
+        if let Some(own) = own.filter(|own| own.len() > 0) {
+            return own.pop().or_else(|| self.search(search));
+        }
+        self.pop_any(search)
     }
 
     #[cold]
     fn pop_overdue(&self, search: &Search, has_own: bool) -> Option<T> {
         let steal_first = !has_own || search.turn.get().is_multiple_of(LONG_TURN);
         let stolen = steal_first.then(|| self.steal(search)).flatten();
-        stolen.or_else(|| self.find_fifo(search))
+        let usual = search.fifo.get();
+        let overdue = stolen.or_else(|| self.find_fifo(search));
+        search.fifo.set(usual);
+        overdue
     }
 
     /// Removes an item from anywhere.
     #[inline]
     pub(crate) fn pop_any(&self, search: &Search) -> Option<T> {
         // Asking a busy inlet whether it is empty would disturb its submitter, so just pop.
-        let again = search.fifo.get().and_then(|index| self.fifo(index).pop());
-        again.or_else(|| self.search(search))
+        if let Some(index) = search.fifo.get() {
+            let again = self.fifo(index).pop();
+            if again.is_some() {
+                return again;
+            }
+        }
+        self.search(search)
     }
 
+    #[inline(never)]
     fn search(&self, search: &Search) -> Option<T> {
         let found = self.find_fifo(search).or_else(|| self.steal(search));
         found.or_else(|| {

@@ -96,7 +96,7 @@ fn innermost() -> (Arc<Machine>, Arc<Interrupt>) {
     innermost.expect("the role is set only during a run")
 }
 
-fn help(awaited: Awaited<'_>) -> Help {
+fn help(awaited: &Awaited<'_>) -> Help {
     if interrupt::is_interrupted() {
         return Help::NotNeeded;
     }
