@@ -11,7 +11,8 @@ use crate::{JoinError, Rejected};
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum InvokeError<E = Infallible> {
-    /// The executor refused one of the tasks.
+    /// The executor refused one of the tasks. That of `invoke_any` is cancelled with the rest, so
+    /// running it does nothing.
     Rejected(Rejected),
     /// The calling task was interrupted.
     Interrupted,

@@ -143,8 +143,9 @@ impl<T: BorrowMut<Task>> Claimed<T> {
 }
 
 impl Claimed {
-    /// Makes a task that [repeats](Self::repeats) wait for its next run, still adopted. It fails if
-    /// the handle cancelled it during the run.
+    /// Makes a task that [repeats](Self::repeats) wait for its next run, still adopted, or undoes the
+    /// claim on one with a handle or attributes that has not run. It fails if the handle has
+    /// cancelled the task meanwhile.
     pub fn reschedule(mut self) -> Result<Task, Self> {
         let waiting = match &mut self.0.body {
             Body::Tracked(tracked) => tracked.ticket.unclaim(),

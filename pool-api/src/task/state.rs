@@ -4,7 +4,7 @@
 //!            claim             settle
 //! waiting ──────────► claimed ────────► done
 //!         ◄──────────
-//!           unclaim (periodic tasks only)
+//!           unclaim (a periodic task, or one that has not run)
 //! ```
 //!
 //! The upper half of the word is the id of the host that holds the task, so that a canceller learns
@@ -28,7 +28,7 @@ const INTERRUPTED: u64 = 1 << 3;
 const DETACHED: u64 = 1 << 4;
 /// The wake list may have entries.
 const WATCHED: u64 = 1 << 5;
-/// The task can return to waiting. Never changes.
+/// The task runs more than once. Never changes.
 const PERIODIC: u64 = 1 << 6;
 
 const HOST_SHIFT: u32 = 32;
@@ -93,9 +93,9 @@ impl State {
         self.0.fetch_or(CLAIMED, AcqRel) & CLAIMED == 0
     }
 
-    /// Claimed → waiting, for a periodic task whose run was not interrupted.
+    /// Claimed → waiting, unless the handle has interrupted the task.
     pub(super) fn unclaim(&self) -> bool {
-        self.update(|now| (now.is_periodic() && !now.is_interrupted()).then_some(now.0 & !CLAIMED))
+        self.update(|now| (!now.is_interrupted()).then_some(now.0 & !CLAIMED))
             .is_ok()
     }
 

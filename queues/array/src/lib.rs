@@ -49,6 +49,10 @@ impl<T: Send> Queue<T> for ArrayQueue<T> {
     fn extract(&self, select: &mut dyn FnMut(&T) -> bool) -> Vec<T> {
         self.0.extract(select)
     }
+
+    fn sweep(&self, select: &mut dyn FnMut(&T) -> bool, sink: &mut dyn FnMut(T)) {
+        self.0.sweep(select, sink);
+    }
 }
 
 impl<T: Send> fmt::Debug for ArrayQueue<T> {

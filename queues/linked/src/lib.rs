@@ -155,23 +155,30 @@ impl<T: Send> Queue<T> for LinkedQueue<T> {
     }
 
     fn extract(&self, select: &mut dyn FnMut(&T) -> bool) -> Vec<T> {
+        let mut extracted = Vec::new();
+        self.sweep(select, &mut |item| extracted.push(item));
+        extracted
+    }
+
+    /// In order, and within the chunks that the queue has or may keep.
+    fn sweep(&self, select: &mut dyn FnMut(&T) -> bool, sink: &mut dyn FnMut(T)) {
         let mut head = self.head.state.lock();
         let mut tail = self.tail.state.lock();
-        let mut extracted = Vec::new();
-        let mut sift = |item| match select(&item) {
-            true => {
-                extracted.push(item);
-                None
+        let mut removed = 0;
+        let mut sift = |item| {
+            if !select(&item) {
+                return Some(item);
             }
-            false => Some(item),
+            removed += 1;
+            sink(item);
+            None
         };
         for _ in 0..head.len() {
             let survivor = chunks::pop(&mut head).and_then(&mut sift);
             head.extend(survivor.map(Some));
         }
         tail.chunks.sift(sift);
-        self.head.advance(extracted.len());
-        extracted
+        self.head.advance(removed);
     }
 
     fn set_capacity(&self, capacity: Option<usize>) -> Result<(), CapacityError> {

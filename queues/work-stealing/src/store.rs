@@ -19,10 +19,12 @@ use crate::inlets::{INLETS, Inlets};
 /// The inlets and the spill.
 const FIFOS: usize = INLETS + 1;
 /// One pop in this many goes first to a place that the taker would otherwise get to last.
-const TURN: usize = 128;
+const TURN: usize = 32;
+/// The same, for a taker that is serving an inlet anyway: looking round disturbs every submitter.
+const SERVING_TURN: usize = 4 * TURN;
 /// One pop in this many takes a deque's oldest item even though the taker has items of its own. Doing
 /// so opens another branch of a tree of tasks, so it is rare.
-const LONG_TURN: usize = 8 * TURN;
+const LONG_TURN: usize = 32 * TURN;
 
 /// Where one taker begins to look. It moves round, so that nothing is passed over for ever.
 #[derive(Default)]
@@ -83,12 +85,12 @@ impl<T: Send> Store<T> {
     pub(crate) fn pop(&self, search: &Search, own: Option<&Owner<T>>) -> Option<T> {
         let turn = search.turn.get().wrapping_add(1);
         search.turn.set(turn);
-        if turn.is_multiple_of(TURN)
-            && let Some(item) = self.pop_overdue(search, own.is_some_and(|own| own.len() > 0))
-        {
+        let own = own.filter(|own| own.len() > 0);
+        let overdue = turn.is_multiple_of(if own.is_some() { TURN } else { SERVING_TURN });
+        if overdue && let Some(item) = self.pop_overdue(search, own.is_some()) {
             return Some(item);
         }
-        if let Some(own) = own.filter(|own| own.len() > 0) {
+        if let Some(own) = own {
             return own.pop().or_else(|| self.search(search));
         }
         self.pop_any(search)

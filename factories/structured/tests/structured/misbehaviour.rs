@@ -19,7 +19,7 @@ impl Host for Deaf {
 
 thread_local!(static WRONG_ANSWERS: RefCell<Vec<Help>> = const { RefCell::new(Vec::new()) });
 
-fn help_in_the_end(awaited: Awaited<'_>) -> Help {
+fn help_in_the_end(awaited: &Awaited<'_>) -> Help {
     WRONG_ANSWERS.with_borrow_mut(Vec::pop).unwrap_or_else(|| {
         awaited.claim().unwrap().run(&[], || {});
         Help::Ran

@@ -37,7 +37,7 @@ fn random_scripts_leave_our_pool_as_they_leave_the_jdks() {
         }
     }
     let steps = scripts.iter().map(|script| script.steps.len());
-    assert_eq!(transcript.lines().count(), steps.sum());
+    assert_eq!(transcript.lines().count(), steps.sum::<usize>());
 }
 
 /// Returns a line for each step, or `None` if there is no `java`.
