@@ -134,7 +134,7 @@ impl<'a> RunReport<'a> {
 }
 
 /// The timings of one run. Reading the clock costs as much as a short task, so a pool times every
-/// task when they are slow or rare, and one in up to 256 when they are not.
+/// task when they are slow or rare, and one in 128 when they are not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct RunTiming {
     /// From submission, or from its due time, to the start.

@@ -1,7 +1,4 @@
-//! The contract between executors, queues, policies and the code that uses them.
-//!
-//! Depend on this crate alone to accept any executor, or to write a queue, policy, hook or thread
-//! factory. The pool itself is in `pool-core`, and `pool-executors` gathers everything.
+#![doc = include_str!("../README.md")]
 //!
 //! | To | Use |
 //! |---|---|
@@ -12,23 +9,6 @@
 //! | decide what happens under overload | [`RejectionPolicy`] |
 //! | watch it | [`Hooks`], [`Stats`] |
 //! | write an executor | [`host`], [`wait`] |
-//!
-//! ```
-//! use pool_api::{Executor, ExecutorExt, Rejected, Task};
-//!
-//! /// Runs every task on the spot.
-//! struct Inline;
-//!
-//! impl Executor for Inline {
-//!     fn execute_task(&self, task: Task) -> Result<(), Rejected> {
-//!         task.run();
-//!         Ok(())
-//!     }
-//! }
-//!
-//! assert_eq!(Inline.submit(|| 6 * 7)?.join()?, 42);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
 
 mod adapter;
 mod error;

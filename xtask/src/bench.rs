@@ -15,8 +15,8 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     let shell = Shell::new()?;
-    let cargo = env!("CARGO");
-    let manifest = crate::workspace_root().join("Cargo.toml");
+    let cargo = crate::workspace::CARGO;
+    let manifest = crate::workspace::root().join("Cargo.toml");
     // The benchmark starts its sibling programs and loads the sample plugin; `run` builds neither.
     cmd!(
         shell,

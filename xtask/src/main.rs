@@ -1,12 +1,12 @@
 //! The workspace's own commands, one module each.
 
 mod bench;
+mod features;
 mod models;
 mod plugin;
 mod sanitize;
 mod stress;
-
-use std::path::Path;
+mod workspace;
 
 use clap::Parser;
 
@@ -16,6 +16,8 @@ use clap::Parser;
 enum Command {
     /// Compare queues, policies and sizes, beside other pools
     Bench(bench::Args),
+    /// Check that every library builds alone, bare and with each feature
+    Features,
     /// Check the pool's protocols under loom and shuttle
     Models(models::Args),
     /// Write or check a rejection-policy plugin
@@ -29,15 +31,10 @@ enum Command {
 fn main() -> anyhow::Result<()> {
     match Command::parse() {
         Command::Bench(args) => bench::run(args),
+        Command::Features => features::run(),
         Command::Models(args) => models::run(args),
         Command::Plugin(args) => plugin::run(args),
         Command::Sanitize(args) => sanitize::run(args),
         Command::Stress(args) => stress::run(args),
     }
-}
-
-/// The folder of the workspace manifest.
-fn workspace_root() -> &'static Path {
-    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
-    xtask.parent().expect("xtask is inside the workspace")
 }

@@ -27,7 +27,7 @@ enum Checker {
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     let shell = Shell::new()?;
-    shell.change_dir(crate::workspace_root());
+    shell.change_dir(crate::workspace::root());
     shell.set_var("POOL_MODELS_DEEPER", args.deeper.to_string());
     // Optimised, with the assertions and overflow checks of a test build.
     shell.set_var("CARGO_PROFILE_DEV_OPT_LEVEL", "2");

@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
-use serde_json::Value;
 use xshell::{Cmd, Shell, cmd};
 
-const CARGO: &str = env!("CARGO");
+use crate::workspace::{CARGO, libraries};
 
 /// Tests of what happens when a user calls `mem::forget`. They run with every check but the one for
 /// leaks.
@@ -51,7 +50,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
         let source = std_source(&shell, args.rust_src)?;
         shell.set_var("__CARGO_TESTS_ONLY_SRC_ROOT", source);
     }
-    shell.change_dir(crate::workspace_root());
+    shell.change_dir(crate::workspace::root());
     let packages = match args.package.is_empty() {
         true => default_packages(&shell)?,
         false => args.package,
@@ -99,12 +98,8 @@ fn cargo_test<'a>(shell: &'a Shell, sanitizer: Sanitizer, packages: &[String]) -
 }
 
 fn default_packages(shell: &Shell) -> anyhow::Result<Vec<String>> {
-    let metadata = cmd!(shell, "{CARGO} metadata --no-deps --format-version 1").read()?;
-    let metadata: Value = serde_json::from_str(&metadata)?;
-    let packages = metadata["packages"].as_array().into_iter().flatten();
-    let published = packages.filter(|package| package["publish"].is_null());
-    let names = published.filter_map(|package| package["name"].as_str());
-    Ok(names.chain(["pool-stress"]).map(String::from).collect())
+    let names = libraries(shell)?.into_iter().map(|library| library.name);
+    Ok(names.chain(["pool-stress".to_owned()]).collect())
 }
 
 fn std_source(shell: &Shell, given: Option<PathBuf>) -> anyhow::Result<PathBuf> {

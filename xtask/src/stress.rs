@@ -43,8 +43,8 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
         args.hogs.into(),
         args.patience.into(),
     ];
-    let status = Command::new(env!("CARGO"))
-        .current_dir(crate::workspace_root())
+    let status = Command::new(crate::workspace::CARGO)
+        .current_dir(crate::workspace::root())
         .args(["run", "--release", "--package=pool-stress"])
         .args(CHECKS)
         .arg("--")

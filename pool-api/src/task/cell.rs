@@ -124,15 +124,15 @@ impl<W: Work> Yields<W::Output> for Slot<W> {
 #[inline(always)]
 pub(super) fn new<W: Work>(work: W) -> (Ticket, Receiver<W::Output>) {
     // Allocating first lets the cell be built where it will live. `Arc::new` builds it on the stack.
-    let mut cell = Arc::<Cell<Slot<W>>>::new_uninit();
-    Arc::get_mut(&mut cell)
-        .expect("nobody else has it yet")
-        .write(Cell {
-            header: Header::new(W::PERIODIC),
-            slot: Slot(UnsafeCell::new(Stage::Ready(work))),
-        });
-    // SAFETY: it has just been written.
-    let cell = unsafe { cell.assume_init() };
+    let cell = Arc::<Cell<Slot<W>>>::new_uninit();
+    let header = Header::new(W::PERIODIC);
+    let slot = Slot(UnsafeCell::new(Stage::Ready(work)));
+    // SAFETY: nobody else has the `Arc` yet, and the write initialises all of it.
+    let cell = unsafe {
+        let place = Arc::as_ptr(&cell).cast::<Cell<Slot<W>>>().cast_mut();
+        place.write(Cell { header, slot });
+        cell.assume_init()
+    };
     (Ticket::waiting(cell.clone()), Receiver(Some(cell)))
 }
 

@@ -73,26 +73,13 @@ impl Pool {
             task = match self.step(&mut control, task, options) {
                 Step::Queued => break,
                 Step::StartWorker(task) => {
-                    // A paused pool starts no task, and a timer bypasses no queue.
-                    let (first, kept) = match control.paused || self.abilities.delays {
-                        true => (None, Some(task)),
-                        false => (Some(task), None),
-                    };
-                    let start = self.reserve_worker(&mut control, first);
-                    let expected = usize::from(kept.is_some());
-                    control.expected += expected;
-                    drop(control);
-                    let started;
-                    (control, started) = self.start_worker(start);
-                    control.expected -= expected;
+                    let (unplaced, started);
+                    (control, unplaced, started) = self.start_worker_for(control, task);
                     // A pool that delays starts one worker for a task, not all it lacks.
                     options.start_worker = started.is_ok() && !self.abilities.delays;
                     attempted = true;
-                    let returned = started.err().and_then(|failure| {
-                        no_thread = Some(failure.cause);
-                        failure.first
-                    });
-                    let Some(task) = kept.or(returned) else { break };
+                    no_thread = started.err();
+                    let Some(task) = unplaced else { break };
                     task
                 }
                 Step::AwaitWorker(task) => {
@@ -123,6 +110,29 @@ impl Pool {
             None => self.tend(control),
         }
         Ok(())
+    }
+
+    /// Returns the task unless the new worker has taken it, and why there is no thread if so.
+    fn start_worker_for<'a>(
+        &'a self,
+        mut control: Locked<'a>,
+        task: Task,
+    ) -> (Locked<'a>, Option<Task>, Result<(), String>) {
+        // A paused pool starts no task, and a timer bypasses no queue.
+        let (first, kept) = match control.paused || self.abilities.delays {
+            true => (None, Some(task)),
+            false => (Some(task), None),
+        };
+        let reservation = self.reserve_worker(&mut control, first);
+        let expected = usize::from(kept.is_some());
+        control.expected += expected;
+        drop(control);
+        let (mut control, started) = self.start_worker(reservation);
+        control.expected -= expected;
+        match started {
+            Ok(()) => (control, kept, Ok(())),
+            Err(failure) => (control, kept.or(failure.first), Err(failure.cause)),
+        }
     }
 
     fn step(&self, control: &mut Control, task: Task, options: Options) -> Step {

@@ -1,9 +1,11 @@
 //! From `execute` to the queue, a new worker, or the rejection policy.
 
 mod admission;
+mod eviction;
 mod line;
 mod rejection;
 mod rest;
+mod waiting;
 
 use std::sync::Arc;
 

@@ -3,10 +3,8 @@
 use std::time::Duration;
 
 use pool_api::host::contain;
-use pool_api::wait::{Spin, Stopped, block_on};
 use pool_api::{
-    Eviction, Moment, Outcome, PoolState, RejectReason, Rejected, Rejection, RunTiming, Task,
-    Unrun, Verdict,
+    Moment, Outcome, RejectReason, Rejected, Rejection, RunTiming, Task, Unrun, Verdict,
 };
 
 use super::Patience;
@@ -14,7 +12,7 @@ use super::admission::{TurnedAway, starts_now};
 use crate::pool::Pool;
 
 /// What is left to do after acting on a verdict.
-enum Then {
+pub(super) enum Then {
     Done(Result<(), Rejected>),
     Retry(Task),
 }
@@ -28,7 +26,18 @@ impl Pool {
         let began = Moment::now();
         let mut waited = Duration::ZERO;
         for attempt in 1.. {
+            // A policy may store a payload, so no handle may say `Cancelled` while it decides.
+            let storable = turned.task.info().payload.is_some();
+            if storable && turned.task.claim_in_place().is_none() {
+                return self.refuse(turned);
+            }
             let verdict = self.ask(&mut turned, attempt, waited);
+            if storable && verdict != Verdict::Persisted {
+                let Some(task) = self.unclaim(turned.task) else {
+                    break;
+                };
+                turned.task = task;
+            }
             let task = match self.act(verdict, turned, patience, began) {
                 Then::Done(result) => return result,
                 Then::Retry(task) => task,
@@ -40,6 +49,12 @@ impl Pool {
             waited = Moment::now().since(began);
         }
         Ok(())
+    }
+
+    /// Lets a claimed task wait again, or ends it if its handle has cancelled it meanwhile.
+    fn unclaim(&self, task: Task) -> Option<Task> {
+        let cancelled = |task| self.abandon(self.lock(), vec![task], Unrun::Cancelled);
+        task.claim()?.reschedule().map_err(cancelled).ok()
     }
 
     fn ask(&self, turned: &mut TurnedAway, attempt: u32, waited: Duration) -> Verdict {
@@ -109,7 +124,7 @@ impl Pool {
         Err(turned.cause.into_iter().fold(error, Rejected::because))
     }
 
-    fn refuse_for(&self, task: Task, reason: RejectReason) -> Result<(), Rejected> {
+    pub(super) fn refuse_for(&self, task: Task, reason: RejectReason) -> Result<(), Rejected> {
         let turned = TurnedAway::new(self, &self.lock(), task, reason);
         self.refuse(turned)
     }
@@ -117,59 +132,6 @@ impl Pool {
     fn drop_task(&self, task: Task, why: Unrun) -> Then {
         self.end_unrun(self.lock(), [task], why);
         Then::Done(Ok(()))
-    }
-
-    /// Evicts and pushes in one step, so that the victim is not dropped for another submitter.
-    fn evict_for(&self, turned: TurnedAway) -> Then {
-        let mut control = self.lock();
-        if !control.accepts(self.is_own_worker()) {
-            return Then::Retry(turned.task);
-        }
-        // Room may have come while the policy was deciding.
-        let task = match self.push_into_room(&mut control, turned.task) {
-            Ok(()) => {
-                self.tend(control);
-                return Then::Done(Ok(()));
-            }
-            Err(full) => full.into_inner(),
-        };
-        // One out, one in, even if the queue is above a bound that has been lowered.
-        let excess = self
-            .queue()
-            .len()
-            .saturating_sub(control.settings.capacity.unwrap_or(usize::MAX));
-        let victim = loop {
-            match self.queue().evict(&task) {
-                Eviction::Evicted(victim) => match control.claim(victim) {
-                    Some(victim) => break victim,
-                    None => continue,
-                },
-                Eviction::Newcomer => {
-                    self.end_unrun(control, [task], Unrun::Discarded);
-                    return Then::Done(Ok(()));
-                }
-                // Workers have emptied the queue since the push failed.
-                Eviction::Nothing
-                    if turned.reason == RejectReason::Saturated
-                        && turned.load.queue_capacity != Some(0)
-                        && self.queue().is_empty() =>
-                {
-                    return Then::Retry(task);
-                }
-                Eviction::Nothing => {
-                    drop(control);
-                    return Then::Done(self.refuse(TurnedAway { task, ..turned }));
-                }
-            }
-        };
-        let pushed = self
-            .queue()
-            .push_with_slack(task, control.slack().max(excess));
-        self.abandon(control, vec![victim], Unrun::Discarded);
-        pushed.map_or_else(
-            |full| Then::Retry(full.into_inner()),
-            |()| Then::Done(Ok(())),
-        )
     }
 
     fn run_on_caller(&self, task: Task) -> Then {
@@ -191,53 +153,5 @@ impl Pool {
             totals.failed += u64::from(matches!(outcome, Outcome::Failed(_)));
         }
         Then::Done(Ok(()))
-    }
-
-    /// What a pool's own task does instead of waiting for room that only it can make.
-    pub(super) fn overflow(&self, turned: TurnedAway) -> Result<(), Rejected> {
-        if !self.abilities.overflows {
-            return self.refuse_for(turned.task, RejectReason::WouldDeadlock);
-        }
-        self.place(turned.task, true)
-            .or_else(|turned| self.refuse(turned))
-    }
-
-    fn wait_for_room(&self, mut turned: TurnedAway, deadline: Moment) -> Then {
-        if self.rest(&turned.load, deadline) {
-            match self.place(turned.task, false) {
-                Ok(()) => return Then::Done(Ok(())),
-                Err(again) if again.reason == turned.reason && again.recalls == turned.recalls => {
-                    turned = again
-                }
-                Err(changed) => return Then::Retry(changed.task),
-            }
-        }
-        let (reason, cause) = (turned.reason, turned.cause.take());
-        let mut place = self.join_line(turned);
-        Spin::briefly(|| place.line_is_gone());
-        let stopped = match block_on(place.wait(), deadline) {
-            Ok(None) => return Then::Done(Ok(())),
-            Ok(Some(recalled)) => return Then::Retry(recalled),
-            Err(stopped) => stopped,
-        };
-        Then::Done(place.leave().map_or(Ok(()), |task| match stopped {
-            Stopped::Interrupted => self.refuse_for(task, RejectReason::Interrupted),
-            Stopped::TimedOut => self.refuse_for(task, reason).map_err(|error| {
-                error.because(cause.unwrap_or_else(|| "timed out waiting for room".to_owned()))
-            }),
-        }))
-    }
-
-    /// Shutdown cuts the sleep short, since the answer is then known.
-    fn sleep_before_retry(&self, turned: TurnedAway, delay: Duration) -> Then {
-        let shut_down = || (self.state() != PoolState::Running).then_some(());
-        let closing = self.is_own_worker() && shut_down().is_some();
-        let sleep = self.milestones.until(|| shut_down().filter(|()| !closing));
-        match block_on(sleep, Moment::after(delay)) {
-            Err(Stopped::Interrupted) => {
-                Then::Done(self.refuse_for(turned.task, RejectReason::Interrupted))
-            }
-            _ => Then::Retry(turned.task),
-        }
     }
 }

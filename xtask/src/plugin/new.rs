@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::workspace_root;
+use crate::workspace;
 
 const MANIFEST: &str = include_str!("template/Cargo.toml.in");
 const SOURCE: &str = include_str!("template/lib.rs.in");
@@ -81,9 +81,9 @@ fn check_name(name: &str) -> Result<()> {
 fn sdk_path(parent: &Path) -> Result<String> {
     let found = parent.canonicalize();
     let found = found.with_context(|| format!("cannot use the folder {}", parent.display()))?;
-    let path = match found.strip_prefix(workspace_root().canonicalize()?) {
+    let path = match found.strip_prefix(workspace::root().canonicalize()?) {
         Ok(inside) => ("../".repeat(inside.iter().count() + 1) + "plugins/sdk").into(),
-        Err(_) => workspace_root().join("plugins/sdk"),
+        Err(_) => workspace::root().join("plugins/sdk"),
     };
     // A JSON string is a TOML string too.
     Ok(serde_json::to_string(&path)?)

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use pool_api::host::{Claimed, Host, Registration};
+use pool_api::host::{Claimed, Host, Registration, TaskKey};
 use pool_api::interrupt::Interrupt;
 use pool_api::sync::Mutex;
 use pool_api::wait::WakeList;
@@ -137,7 +137,7 @@ impl Machine {
 }
 
 impl Host for Machine {
-    fn cancelled(&self, _: pool_api::host::TaskKey, _: TaskInfo<'_>) {
+    fn cancelled(&self, _: TaskKey, _: TaskInfo<'_>) {
         self.count_unrun(Unrun::Cancelled);
     }
 

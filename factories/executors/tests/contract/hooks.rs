@@ -196,3 +196,27 @@ fn the_hook_of_a_workers_start_can_reach_its_pool() {
         assert_eq!(reached.get(), [true]);
     });
 }
+
+#[test]
+fn hooks_for_which_samples_suffice_see_every_sample() {
+    struct CountSamples(AtomicUsize);
+    impl Hooks for CountSamples {
+        fn samples_suffice(&self) -> bool {
+            true
+        }
+        fn after_task(&self, _: TaskInfo<'_>, run: &RunReport<'_>, _: &mut Carried) {
+            self.0
+                .fetch_add(run.timing.run_time.is_some().into(), SeqCst);
+        }
+    }
+    watched(|| {
+        let seen = Arc::new(CountSamples(AtomicUsize::new(0)));
+        let pool = ThreadPoolExecutor::builder(LinkedQueue::unbounded()).hooks(seen.clone());
+        let pool = pool.build().unwrap();
+        (0..10_000).for_each(|_| pool.execute(|| {}).unwrap());
+        pool.close();
+        let samples = pool.stats().run_time.samples;
+        assert!(samples >= 10_000 / 128, "{samples}");
+        assert_eq!(seen.0.load(SeqCst) as u64, samples);
+    });
+}

@@ -224,3 +224,29 @@ fn a_policy_can_explain_its_refusal() {
         assert!(message.ends_with("the disk is full"), "{message}");
     });
 }
+
+#[test]
+fn a_task_cancelled_while_the_policy_may_be_storing_it_has_one_outcome() {
+    over(BOUNDED, |queue| {
+        for verdict in [Verdict::Persisted, Verdict::Refuse] {
+            let (task, handle) = Task::with_handle(|| {});
+            let handle = Arc::new(handle);
+            let canceller = Arc::downgrade(&handle);
+            let (pool, _gate) = saturated(queue, move |_: &Rejection<'_>| {
+                canceller.upgrade().unwrap().cancel();
+                verdict
+            });
+            pool.execute_task(task.payload("job", vec![1])).unwrap();
+
+            let (outcome, stats) = (Arc::into_inner(handle).unwrap().join(), pool.stats());
+            let stored = verdict == Verdict::Persisted;
+            assert_eq!(matches!(outcome, Err(JoinError::Persisted)), stored);
+            assert_eq!(matches!(outcome, Err(JoinError::Cancelled)), !stored);
+            assert_eq!(
+                (stats.persisted, stats.cancelled),
+                (stored.into(), (!stored).into())
+            );
+            assert_eq!(stats.queued, queue.holds(1));
+        }
+    });
+}

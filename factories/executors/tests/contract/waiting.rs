@@ -202,3 +202,22 @@ fn cancelling_a_task_that_waits_for_room_makes_none() {
         assert_eq!(pool.stats().queued, queue.holds(1));
     });
 }
+
+#[test]
+fn a_submitter_behind_a_long_queue_gets_the_first_free_place() {
+    over(BOUNDED_BUFFERS, |queue| {
+        let pool = queue.bounded(100).policy(Wait::forever()).build().unwrap();
+        let _gate = occupy(&pool, 1);
+        let first = pool.submit(|| {}).unwrap();
+        while pool.try_execute(|| {}).is_ok() {}
+        let queued = pool.stats().queued;
+        thread::scope(|threads| {
+            let waiter = threads.spawn(|| pool.execute(|| {}));
+            eventually(|| pool.stats().waiting_submitters == 1);
+            first.cancel();
+            waiter.join().unwrap().unwrap();
+        });
+        let stats = pool.stats();
+        assert_eq!((stats.queued, stats.waiting_submitters), (queued, 0));
+    });
+}
