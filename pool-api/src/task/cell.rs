@@ -15,6 +15,7 @@
 use std::mem;
 use std::sync::Arc;
 
+use super::info::Trouble;
 use super::state::Cancel;
 use super::work::{Step, Work};
 use super::{Header, Notes, Outcome};
@@ -55,9 +56,8 @@ impl<W: Work> Slot<W> {
 
 /// The methods are unsafe for the reason that [`Slot::replace`] is. None of them unwinds.
 trait Runnable: Send + Sync {
-    /// Runs the work. Returns what went wrong, if anything, and whether it wants another run. That
-    /// pair fits in registers, and an `Outcome` does not.
-    unsafe fn run(&self, header: &Header) -> (Option<Box<Outcome>>, bool);
+    /// Runs the work. Returns how that went, and whether it wants another run.
+    unsafe fn run(&self, header: &Header) -> (Trouble, bool);
 
     /// Drops the work and leaves `error` as the output.
     unsafe fn abandon(&self, error: JoinError);
@@ -71,7 +71,7 @@ trait Yields<T>: Runnable {
 }
 
 impl<W: Work> Runnable for Slot<W> {
-    unsafe fn run(&self, header: &Header) -> (Option<Box<Outcome>>, bool) {
+    unsafe fn run(&self, header: &Header) -> (Trouble, bool) {
         // SAFETY: the caller owns the stage.
         let Stage::Ready(work) = (unsafe { self.replace(Stage::Empty) }) else {
             unreachable!("a claim runs only unfinished work");
@@ -88,8 +88,7 @@ impl<W: Work> Runnable for Slot<W> {
         let again = matches!(stage, Stage::Ready(_));
         // SAFETY: the caller owns the stage. What it replaces is `Empty`.
         mem::forget(unsafe { self.replace(stage) });
-        let trouble = (!matches!(outcome, Outcome::Completed)).then(|| Box::new(outcome));
-        (trouble, again)
+        (outcome.trouble(), again)
     }
 
     unsafe fn abandon(&self, error: JoinError) {
@@ -185,7 +184,7 @@ impl Ticket {
 
     /// Calls `before` and then the work, in a frame that the handle and `interrupts` can interrupt.
     #[inline]
-    pub(super) fn run(&mut self, interrupts: &[&Interrupt], before: impl FnOnce()) -> Outcome {
+    pub(super) fn run(&mut self, interrupts: &[&Interrupt], before: impl FnOnce()) -> Trouble {
         assert!(self.is_unfinished(), "a task ran twice");
         let Cell { header, slot } = &*self.cell;
         let task = Some(header);
@@ -197,7 +196,7 @@ impl Ticket {
         if !again {
             self.progress = Progress::Finished;
         }
-        trouble.map_or(Outcome::Completed, |outcome| *outcome)
+        trouble
     }
 
     /// Drops unfinished work, and makes `error` the output.

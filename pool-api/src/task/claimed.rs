@@ -106,23 +106,25 @@ impl<T: BorrowMut<Task>> Claimed<T> {
     /// If a task with a handle has already run to its end.
     #[inline(always)]
     pub fn run(&mut self, interrupts: &[&Interrupt], before: impl FnOnce()) -> Outcome {
-        let outcome = match &mut self.0.borrow_mut().body {
+        let trouble = match &mut self.0.borrow_mut().body {
             Body::Tracked(tracked) => tracked.ticket.run(interrupts, before),
             Body::Inline(closure) => {
                 let task = None;
                 Frame { task, interrupts }.enter(|| {
                     before();
                     match unwind::catch(|| closure.call()) {
-                        Ok(failure) => Outcome::returned(failure),
-                        Err(panic) => Outcome::Panicked(unwind::into_message(panic)),
+                        Ok(None) => None,
+                        Ok(failure) => Outcome::returned(failure).trouble(),
+                        Err(panic) => Outcome::Panicked(unwind::into_message(panic)).trouble(),
                     }
                 })
             }
         };
-        if !matches!(outcome, Outcome::Completed) {
-            self.report(&outcome);
-        }
-        outcome
+        let Some(outcome) = trouble else {
+            return Outcome::Completed;
+        };
+        self.report(&outcome);
+        *outcome
     }
 
     /// A one-shot task's panic is its handle's to report, and is logged if that never happens.

@@ -48,7 +48,15 @@ pub enum Outcome {
     Panicked(Box<str>),
 }
 
+/// An [`Outcome`] that fits in a register: `None` is `Completed`.
+pub(super) type Trouble = Option<Box<Outcome>>;
+
 impl Outcome {
+    #[inline]
+    pub(super) fn trouble(self) -> Trouble {
+        (!matches!(self, Self::Completed)).then(|| Box::new(self))
+    }
+
     #[inline]
     pub(super) fn returned(failure: Failure) -> Self {
         failure.map_or(Self::Completed, Self::Failed)

@@ -37,7 +37,7 @@ impl CurrentPool {
         Worker::current().map(|worker| Spawner(worker.pool().to_arc()))
     }
 
-    #[inline]
+    #[inline(never)]
     fn submit_with(task: Task, patience: Patience) -> Result<(), Rejected> {
         match Worker::current() {
             Some(worker) => worker.pool().submit(task, patience),
