@@ -13,9 +13,9 @@
 //! Every step is `AcqRel`, so each owner sees the writes of the one before.
 
 use std::mem;
-use std::sync::Arc;
 
 use super::info::Trouble;
+use super::shared::{Cell, Shared};
 use super::state::Cancel;
 use super::work::{Step, Work};
 use super::{Header, Notes, Outcome};
@@ -24,14 +24,6 @@ use crate::interrupt::{Frame, Interrupt};
 use crate::sync::UnsafeCell;
 use crate::unwind::{self, contain};
 use crate::{JoinError, Panic};
-
-struct Cell<S: ?Sized> {
-    header: Header,
-    slot: S,
-}
-
-/// A cell seen without its types.
-type Shared = Arc<Cell<dyn Runnable>>;
 
 enum Stage<W: Work> {
     Ready(W),
@@ -122,23 +114,22 @@ impl<W: Work> Yields<W::Output> for Slot<W> {
 /// Makes a waiting task, and the only receiver of its output.
 #[inline(always)]
 pub(super) fn new<W: Work>(work: W) -> (Ticket, Receiver<W::Output>) {
-    // Allocating first lets the cell be built where it will live. `Arc::new` builds it on the stack.
-    let cell = Arc::<Cell<Slot<W>>>::new_uninit();
-    let header = Header::new(W::PERIODIC);
     let slot = Slot(UnsafeCell::new(Stage::Ready(work)));
-    // SAFETY: nobody else has the `Arc` yet, and the write initialises all of it.
-    let cell = unsafe {
-        let place = Arc::as_ptr(&cell).cast::<Cell<Slot<W>>>().cast_mut();
-        place.write(Cell { header, slot });
-        cell.assume_init()
+    let (task, handle) = Shared::pair(W::PERIODIC, slot);
+    // SAFETY: each closure only coerces its argument.
+    let (task, handle) = unsafe {
+        (
+            task.coerce::<dyn Runnable>(|cell| cell),
+            handle.coerce::<dyn Yields<W::Output>>(|cell| cell),
+        )
     };
-    (Ticket::waiting(cell.clone()), Receiver(Some(cell)))
+    (Ticket::waiting(task), Receiver(Some(handle)))
 }
 
 /// A way to claim a task and then run or abandon it. Dropping a ticket that has or can get the claim
 /// settles the task: as cancelled, unless it has an output by then.
 pub(super) struct Ticket {
-    cell: Shared,
+    cell: Shared<dyn Runnable>,
     progress: Progress,
 }
 
@@ -158,7 +149,7 @@ enum Progress {
 
 impl Ticket {
     #[inline]
-    fn waiting(cell: Shared) -> Self {
+    fn waiting(cell: Shared<dyn Runnable>) -> Self {
         let progress = Progress::Waiting;
         Self { cell, progress }
     }
@@ -242,7 +233,7 @@ impl Drop for Ticket {
 }
 
 /// The right to a task's output. It is empty once the output has been taken.
-pub(crate) struct Receiver<T>(Option<Arc<Cell<dyn Yields<T>>>>);
+pub(crate) struct Receiver<T>(Option<Shared<dyn Yields<T>>>);
 
 /// What a request to cancel achieved.
 pub(super) enum Cancelling {
@@ -260,7 +251,9 @@ impl<T> Receiver<T> {
 
     #[inline]
     pub(super) fn ticket(&self) -> Option<Ticket> {
-        self.0.clone().map(|cell| Ticket::waiting(cell))
+        // SAFETY: the closure only coerces its argument.
+        let cell = unsafe { self.0.clone()?.coerce::<dyn Runnable>(|cell| cell) };
+        Some(Ticket::waiting(cell))
     }
 
     /// Takes the output if the task is done.
@@ -277,7 +270,7 @@ impl<T> Receiver<T> {
         };
         match cell.header.state.cancel(interrupt) {
             Cancel::Claimed(host) => {
-                let mut ticket = Ticket::waiting(cell.clone() as Shared);
+                let mut ticket = self.ticket().expect("the receiver is not empty");
                 ticket.progress = Progress::Unfinished;
                 Cancelling::Claimed(ticket, host)
             }

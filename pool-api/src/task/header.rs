@@ -32,9 +32,9 @@ struct Rare {
 
 impl Header {
     #[inline]
-    pub(super) fn new(periodic: bool) -> Self {
+    pub(super) fn with_two_owners(periodic: bool) -> Self {
         Self {
-            state: State::new(periodic),
+            state: State::with_two_owners(periodic),
             due: AtomicU64::new(0),
             rare: OnceBox::new(),
         }

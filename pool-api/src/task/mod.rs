@@ -11,6 +11,7 @@ mod info;
 mod inline;
 mod periodic;
 mod receiver;
+mod shared;
 mod state;
 mod work;
 

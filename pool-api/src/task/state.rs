@@ -14,7 +14,7 @@ use std::num::NonZeroU32;
 
 use crate::host::HostId;
 use crate::sync::atomic::AtomicU64;
-use crate::sync::atomic::Ordering::{AcqRel, Acquire};
+use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 /// Somebody has won the right to run or abandon the task.
 const CLAIMED: u64 = 1;
@@ -30,6 +30,11 @@ const DETACHED: u64 = 1 << 4;
 const WATCHED: u64 = 1 << 5;
 /// The task runs more than once. Never changes.
 const PERIODIC: u64 = 1 << 6;
+
+/// One in the count of the cell's owners: its task, its handle, and any threads that are cancelling
+/// or helping it. The 24 bits are more than there can be threads.
+const OWNER: u64 = 1 << 8;
+const OWNERS: u64 = FLAGS & !(OWNER - 1);
 
 const HOST_SHIFT: u32 = 32;
 const FLAGS: u64 = (1 << HOST_SHIFT) - 1;
@@ -51,8 +56,26 @@ pub(super) enum Cancel {
 
 impl State {
     #[inline]
-    pub(super) fn new(periodic: bool) -> Self {
-        Self(AtomicU64::new(if periodic { PERIODIC } else { 0 }))
+    pub(super) fn with_two_owners(periodic: bool) -> Self {
+        Self(AtomicU64::new(
+            2 * OWNER + if periodic { PERIODIC } else { 0 },
+        ))
+    }
+
+    /// Called by an owner.
+    #[inline]
+    pub(super) fn add_owner(&self) {
+        // Only by leaking millions of claims to one task could the count come near its limit.
+        if self.0.fetch_add(OWNER, Relaxed) & OWNERS > OWNERS / 2 {
+            std::process::abort();
+        }
+    }
+
+    /// Returns whether the caller was the last owner. A sole owner need not write, since nobody is
+    /// left to add another.
+    #[inline]
+    pub(super) fn remove_owner(&self) -> bool {
+        self.0.load(Acquire) & OWNERS == OWNER || self.0.fetch_sub(OWNER, AcqRel) & OWNERS == OWNER
     }
 
     #[inline]

@@ -1,0 +1,80 @@
+//! Shared ownership of a task's cell, counted in the cell's own state word.
+//!
+//! `Arc` would add two counters to a cell of five words, and three atomic steps to its life.
+//!
+//! **Invariant:** the count in the state word is the number of `Shared`s that point at the cell,
+//! which is a leaked `Box`. So the cell lives as long as any of them, and the last one frees it.
+
+use std::mem::ManuallyDrop;
+use std::ops::Deref;
+use std::ptr::NonNull;
+
+use super::Header;
+
+#[repr(C)]
+pub(super) struct Cell<S: ?Sized> {
+    pub(super) header: Header,
+    pub(super) slot: S,
+}
+
+pub(super) struct Shared<S: ?Sized>(NonNull<Cell<S>>);
+
+// SAFETY: as for `Arc`: any thread may reach the cell, and any may drop it.
+unsafe impl<S: ?Sized + Send + Sync> Send for Shared<S> {}
+// SAFETY: as for `Send`, since a reference can be cloned.
+unsafe impl<S: ?Sized + Send + Sync> Sync for Shared<S> {}
+
+impl<S> Shared<S> {
+    /// A new cell and its two first owners.
+    #[inline(always)]
+    pub(super) fn pair(periodic: bool, slot: S) -> (Self, Self) {
+        // Allocating first lets the cell be built where it will live, rather than on the stack.
+        let place = Box::new_uninit();
+        let header = Header::with_two_owners(periodic);
+        let cell = NonNull::from(Box::leak(Box::write(place, Cell { header, slot })));
+        (Self(cell), Self(cell))
+    }
+}
+
+impl<S: ?Sized> Shared<S> {
+    /// The same owner, seeing the slot as a trait object.
+    ///
+    /// # Safety
+    /// `unsize` returns its argument, coerced.
+    #[inline(always)]
+    pub(super) unsafe fn coerce<U: ?Sized>(
+        self,
+        unsize: impl FnOnce(NonNull<Cell<S>>) -> NonNull<Cell<U>>,
+    ) -> Shared<U> {
+        Shared(unsize(ManuallyDrop::new(self).0))
+    }
+}
+
+impl<S: ?Sized> Deref for Shared<S> {
+    type Target = Cell<S>;
+
+    #[inline]
+    fn deref(&self) -> &Cell<S> {
+        // SAFETY: by the invariant the cell outlives `self`, and nobody has it exclusively.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl<S: ?Sized> Clone for Shared<S> {
+    #[inline]
+    fn clone(&self) -> Self {
+        self.header.state.add_owner();
+        Self(self.0)
+    }
+}
+
+impl<S: ?Sized> Drop for Shared<S> {
+    #[inline]
+    fn drop(&mut self) {
+        if self.header.state.remove_owner() {
+            // SAFETY: by the invariant this was the last owner, and `remove_owner` has ordered
+            // every other owner's use before this.
+            drop(unsafe { Box::from_raw(self.0.as_ptr()) });
+        }
+    }
+}
