@@ -52,7 +52,7 @@ impl<T> TaskHandle<T> {
     /// # Panics
     /// If awaiting the handle has already given its value.
     #[doc(alias = "get")]
-    #[inline]
+    #[inline(always)]
     pub fn join(mut self) -> Result<T, JoinError> {
         if !self.0.is_ready_to_take() {
             self.wait()?;

@@ -249,19 +249,43 @@ impl<T> Receiver<T> {
         self.0.as_ref().map(|cell| &cell.header)
     }
 
+    /// Wins the task if it is waiting. No ticket is made otherwise, since dropping one could cancel
+    /// a task that has returned to waiting.
     #[inline]
-    pub(super) fn ticket(&self) -> Option<Ticket> {
+    pub(super) fn claim(&self) -> Option<Ticket> {
+        let cell = self.0.as_ref()?;
+        cell.header.state.claim().then(|| Self::won(cell))
+    }
+
+    /// The ticket for a claim that has just been won.
+    #[inline]
+    fn won(cell: &Shared<dyn Yields<T>>) -> Ticket {
         // SAFETY: the closure only coerces its argument.
-        let cell = unsafe { self.0.clone()?.coerce::<dyn Runnable>(|cell| cell) };
-        Some(Ticket::waiting(cell))
+        let cell = unsafe { cell.clone().coerce::<dyn Runnable>(|cell| cell) };
+        let progress = Progress::Unfinished;
+        Ticket { cell, progress }
     }
 
     /// Takes the output if the task is done.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn try_take(&mut self) -> Option<Result<T, JoinError>> {
         let cell = self.0.take_if(|cell| cell.header.state.load().is_done())?;
         // SAFETY: invariant 3: the task is done, and this receiver has not detached.
-        Some(unsafe { cell.slot.take_output() })
+        let output = unsafe { cell.slot.take_output() };
+        // Letting go in each arm makes the compiler read the output as it was written, field by
+        // field. One wide copy of it would stall for longer than the rest of a join takes.
+        match output {
+            Ok(value) => {
+                drop(cell);
+                Some(Ok(value))
+            }
+            Err(error) => Self::failed(error),
+        }
+    }
+
+    #[cold]
+    fn failed(error: JoinError) -> Option<Result<T, JoinError>> {
+        Some(Err(error))
     }
 
     pub(super) fn request_cancel(&self, interrupt: bool) -> Cancelling {
@@ -269,11 +293,7 @@ impl<T> Receiver<T> {
             return Cancelling::TooLate;
         };
         match cell.header.state.cancel(interrupt) {
-            Cancel::Claimed(host) => {
-                let mut ticket = self.ticket().expect("the receiver is not empty");
-                ticket.progress = Progress::Unfinished;
-                Cancelling::Claimed(ticket, host)
-            }
+            Cancel::Claimed(host) => Cancelling::Claimed(Self::won(cell), host),
             Cancel::Interrupted(before) => {
                 if before.is_watched() {
                     cell.header.wake();

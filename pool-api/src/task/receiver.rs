@@ -74,14 +74,14 @@ impl<T> Receiver<T> {
     #[inline]
     pub(crate) fn help(&self) -> Help {
         match (WorkerRole::current(), self.header()) {
-            (Some(role), Some(header)) => offer(role, header, &|| self.ticket()),
+            (Some(role), Some(header)) => offer(role, header, &|| self.claim()),
             _ => Help::NotNeeded,
         }
     }
 }
 
 #[inline]
-fn offer(role: WorkerRole, header: &Header, ticket: &dyn Fn() -> Option<Ticket>) -> Help {
+fn offer(role: WorkerRole, header: &Header, claim: &dyn Fn() -> Option<Ticket>) -> Help {
     let state = header.state.load();
     if state.is_done() || state.host() != Some(role.host) {
         return Help::NotNeeded;
@@ -89,13 +89,13 @@ fn offer(role: WorkerRole, header: &Header, ticket: &dyn Fn() -> Option<Ticket>)
     if !state.is_waiting() {
         return Help::RunningElsewhere;
     }
-    (role.help)(&Awaited { header, ticket })
+    (role.help)(&Awaited { header, claim })
 }
 
 /// An unstarted task that one of its executor's own workers is waiting for.
 pub struct Awaited<'a> {
     header: &'a Header,
-    ticket: &'a dyn Fn() -> Option<Ticket>,
+    claim: &'a dyn Fn() -> Option<Ticket>,
 }
 
 impl Awaited<'_> {
@@ -122,7 +122,7 @@ impl Awaited<'_> {
         if self.is_periodic() || self.not_before().is_some() {
             return None;
         }
-        Task::from_handle((self.ticket)()?, self.header.notes()).claim()
+        Task::from_handle((self.claim)()?, self.header.notes()).claim()
     }
 }
 

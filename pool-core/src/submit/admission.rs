@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use pool_api::host::contain;
 use pool_api::sync::thread;
 use pool_api::wait::block_on_uninterrupted;
 use pool_api::{Delayed, Load, Moment, PoolState, PushError, RejectReason, RejectionPolicy, Task};
@@ -30,6 +31,13 @@ impl TurnedAway {
             policy: control.policy.clone(),
             recalls: control.line.recalls(),
         }
+    }
+
+    /// If the policy has been replaced meanwhile, this runs its destructor.
+    pub(super) fn release_policy(&mut self) {
+        contain("the rejection policy's destructor", || {
+            drop(self.policy.take())
+        });
     }
 }
 

@@ -11,6 +11,7 @@ use pool_api::host::TaskKey;
 use pool_api::wait::WakeList;
 use pool_api::{Task, Unrun};
 
+use super::Receipt;
 use super::admission::TurnedAway;
 use crate::control::Control;
 use crate::pool::Pool;
@@ -77,11 +78,18 @@ pub(super) struct Place<'a> {
     /// `None` once the task is known to have left the line.
     ticket: Option<u64>,
     recalls: u64,
+    /// To acknowledge, if a future is dropped before it has seen its task get in.
+    receipt: Option<&'a Receipt>,
     waker: Arc<WakeList>,
 }
 
 impl Pool {
-    pub(super) fn join_line(&self, turned: TurnedAway) -> Place<'_> {
+    pub(super) fn join_line<'a>(
+        &'a self,
+        mut turned: TurnedAway,
+        receipt: Option<&'a Receipt>,
+    ) -> Place<'a> {
+        turned.release_policy();
         let waker = Arc::<WakeList>::default();
         let mut control = self.lock();
         control.line.last_ticket += 1;
@@ -99,6 +107,7 @@ impl Pool {
             pool: self,
             ticket: Some(ticket),
             recalls,
+            receipt,
             waker,
         }
     }
@@ -151,9 +160,11 @@ impl Place<'_> {
 
 impl Drop for Place<'_> {
     fn drop(&mut self) {
+        let (pool, receipt) = (self.pool, self.ticket.and(self.receipt));
         if let Some(task) = self.leave() {
-            let pool = self.pool;
             pool.end_unrun(pool.lock(), [task], Unrun::Cancelled);
+        } else if let Some(receipt) = receipt {
+            pool.acknowledge(receipt);
         }
     }
 }

@@ -65,7 +65,7 @@ impl Pool {
             }
         }
         if let Some(receipt) = receipt {
-            self.acknowledge(receipt);
+            self.acknowledge(&receipt);
         }
         Ok(())
     }
@@ -90,10 +90,10 @@ impl Pool {
             } else if self.is_own_worker() {
                 self.overflow(turned)?;
             } else {
-                unplaced = self.join_line(turned).wait().await;
+                unplaced = self.join_line(turned, Some(&receipt)).wait().await;
             }
         }
-        self.acknowledge(receipt);
+        self.acknowledge(&receipt);
         Ok(())
     }
 
@@ -110,7 +110,7 @@ impl Pool {
     }
 
     #[inline(never)]
-    fn acknowledge(&self, receipt: Receipt) {
+    fn acknowledge(&self, receipt: &Receipt) {
         let notes = receipt.notes.as_deref();
         if let Some(expires) = notes.and_then(Notes::expires) {
             self.expire_by(expires);

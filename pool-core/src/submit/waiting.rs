@@ -24,13 +24,16 @@ impl Pool {
             match self.place(turned.task, false) {
                 Ok(()) => return Then::Done(Ok(())),
                 Err(again) if again.reason == turned.reason && again.recalls == turned.recalls => {
-                    turned = again
+                    turned = TurnedAway {
+                        cause: turned.cause,
+                        ..again
+                    };
                 }
                 Err(changed) => return Then::Retry(changed.task),
             }
         }
         let (reason, cause) = (turned.reason, turned.cause.take());
-        let mut place = self.join_line(turned);
+        let mut place = self.join_line(turned, None);
         Spin::briefly(|| place.line_is_gone());
         let stopped = match block_on(place.wait(), deadline) {
             Ok(None) => return Then::Done(Ok(())),

@@ -221,3 +221,34 @@ fn a_submitter_behind_a_long_queue_gets_the_first_free_place() {
         assert_eq!((stats.queued, stats.waiting_submitters), (queued, 0));
     });
 }
+
+#[test]
+fn a_task_that_got_in_is_reported_as_accepted_even_if_its_future_is_dropped() {
+    over(BOUNDED, |queue| {
+        let events = Trace::default();
+        let pool = queue.bounded(1).hooks(events.hooks()).build().unwrap();
+        let gate = saturate(&pool);
+        let before = events.starting_with("accepted").len();
+        let probe = Probe::default();
+        let mut submission = pool.execute_async(probe.task());
+        assert!((&mut submission).now_or_never().is_none());
+        gate.open();
+        eventually(|| probe.runs() == 1);
+        drop(submission);
+        assert_eq!(events.starting_with("accepted").len(), before + 1);
+    });
+}
+
+#[test]
+fn a_wait_behind_a_long_queue_keeps_the_policys_explanation() {
+    watched(|| {
+        let policy = |rejection: &Rejection<'_>| {
+            rejection.explain("come back later");
+            Verdict::Wait(MOMENT)
+        };
+        let pool = Linked.bounded(100).policy(policy).build().unwrap();
+        let _gate = saturate(&pool);
+        let message = pool.execute(|| {}).unwrap_err().to_string();
+        assert!(message.ends_with("come back later"), "{message}");
+    });
+}
