@@ -49,7 +49,8 @@ pub trait Hooks: Send + Sync + 'static {
         None
     }
 
-    /// On the submitter, once the pool has taken the task. The task may have run by then.
+    /// On the submitter, once the pool has taken the task. The task may have run by then. An async
+    /// submission that is withdrawn while it waits counts as taken, and then as cancelled.
     fn task_accepted(&self, task: TaskInfo<'_>) {}
 
     /// On the submitter, before it gets the error.

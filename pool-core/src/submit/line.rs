@@ -78,7 +78,7 @@ pub(super) struct Place<'a> {
     /// `None` once the task is known to have left the line.
     ticket: Option<u64>,
     recalls: u64,
-    /// To acknowledge, if a future is dropped before it has seen its task get in.
+    /// To acknowledge, if a future is dropped while it waits.
     receipt: Option<&'a Receipt>,
     waker: Arc<WakeList>,
 }
@@ -160,11 +160,13 @@ impl Place<'_> {
 
 impl Drop for Place<'_> {
     fn drop(&mut self) {
-        let (pool, receipt) = (self.pool, self.ticket.and(self.receipt));
+        let pool = self.pool;
+        // Whether it got in or ends here as cancelled, the task is in the pool's counts.
+        if let Some(receipt) = self.ticket.and(self.receipt) {
+            pool.acknowledge(receipt);
+        }
         if let Some(task) = self.leave() {
             pool.end_unrun(pool.lock(), [task], Unrun::Cancelled);
-        } else if let Some(receipt) = receipt {
-            pool.acknowledge(receipt);
         }
     }
 }

@@ -68,7 +68,7 @@ fn check_counts(world: &World, stats: &Stats) {
     let accepted = seen.get(Event::Accepted);
     let taken = accepted + seen.get(Event::Withdrawn);
     assert_eq!(stats.accepted(), taken, "tasks accounted for, and taken");
-    check_hooks(Event::Accepted, accepted);
+    check_hooks(Event::Accepted, taken);
 
     let records = world.ledger.records();
     let ended = |end| {
