@@ -249,12 +249,12 @@ impl<T> Receiver<T> {
         self.0.as_ref().map(|cell| &cell.header)
     }
 
-    /// Wins the task if it is waiting. No ticket is made otherwise, since dropping one could cancel
-    /// a task that has returned to waiting.
+    /// Wins the task if it is waiting in `host`. No ticket is made otherwise, since dropping one
+    /// could cancel a task that has returned to waiting.
     #[inline]
-    pub(super) fn claim(&self) -> Option<Ticket> {
+    pub(super) fn claim_from(&self, host: HostId) -> Option<Ticket> {
         let cell = self.0.as_ref()?;
-        cell.header.state.claim().then(|| Self::won(cell))
+        cell.header.state.claim_from(host).then(|| Self::won(cell))
     }
 
     /// The ticket for a claim that has just been won.

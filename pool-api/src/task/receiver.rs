@@ -74,7 +74,7 @@ impl<T> Receiver<T> {
     #[inline]
     pub(crate) fn help(&self) -> Help {
         match (WorkerRole::current(), self.header()) {
-            (Some(role), Some(header)) => offer(role, header, &|| self.claim()),
+            (Some(role), Some(header)) => offer(role, header, &|| self.claim_from(role.host)),
             _ => Help::NotNeeded,
         }
     }
@@ -117,7 +117,7 @@ impl Awaited<'_> {
         self.header.due().filter(|&due| due > self.header.now())
     }
 
-    /// Wins the task, if it is due and nobody else has, and leaves its queued form vacant.
+    /// Wins the task, if it is due, unclaimed and still here, and leaves its queued form vacant.
     pub fn claim(&self) -> Option<Claimed> {
         if self.is_periodic() || self.not_before().is_some() {
             return None;

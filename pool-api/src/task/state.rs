@@ -116,6 +116,15 @@ impl State {
         self.0.fetch_or(CLAIMED, AcqRel) & CLAIMED == 0
     }
 
+    /// [`claim`](Self::claim), but only while `host` still holds the task. One that has been handed
+    /// back is counted as such, and may be in another pool by now.
+    #[inline]
+    pub(super) fn claim_from(&self, host: HostId) -> bool {
+        let held = |now: Snapshot| now.is_waiting() && now.host() == Some(host);
+        self.update(|now| held(now).then_some(now.0 | CLAIMED))
+            .is_ok()
+    }
+
     /// Claimed → waiting, unless the handle has interrupted the task.
     pub(super) fn unclaim(&self) -> bool {
         self.update(|now| (!now.is_interrupted()).then_some(now.0 & !CLAIMED))

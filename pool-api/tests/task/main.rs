@@ -3,6 +3,7 @@
 mod combinations;
 mod destructors;
 mod handles;
+mod helping;
 mod inline;
 mod interrupts;
 mod support;
