@@ -59,9 +59,9 @@ struct Options {
     over_bound: bool,
 }
 
-/// Whether a task may be run once, at once.
-pub(super) fn starts_now(task: &Task) -> bool {
-    !task.is_periodic() && task.due().is_none_or(|due| due <= Moment::now())
+/// Whether a task runs only once, and may start `now`.
+pub(super) fn starts_by(task: &Task, now: impl FnOnce() -> Moment) -> bool {
+    !task.is_periodic() && task.due().is_none_or(|due| due <= now())
 }
 
 impl Pool {
@@ -150,9 +150,7 @@ impl Pool {
         if !control.accepts(own) || unwanted() {
             return Step::TurnAway(task, RejectReason::ShutDown);
         }
-        if !self.abilities.delays && !starts_now(&task) {
-            return Step::TurnAway(task, RejectReason::CannotDelay);
-        }
+
         let can_grow = options.start_worker && control.can_grow();
         let below_core = control.size() < control.settings.threads.core;
         let unserved = || control.backlog(self.queue()) >= control.takers();

@@ -7,6 +7,7 @@ mod rejection;
 mod rest;
 mod waiting;
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 pub(crate) use line::Line;
@@ -16,6 +17,7 @@ use pool_api::{
 };
 pub(crate) use rest::LOOK_EVERY;
 
+use self::admission::starts_by;
 use crate::pool::Pool;
 use crate::signals::Mode;
 use crate::worker::Worker;
@@ -34,6 +36,8 @@ struct Receipt {
     notes: Option<Arc<Notes>>,
     priority: i32,
     due: Option<Moment>,
+    /// The task must be held back, and the queue cannot do that.
+    too_early: bool,
 }
 
 impl Pool {
@@ -61,7 +65,9 @@ impl Pool {
                 (Ok(()), None) if self.signals.unattended_after_fence() => self.attend(),
                 (Ok(()), None) => {}
                 (Ok(()), Some(due)) => self.attend_to_timer(due),
-                (Err(unqueued), _) => self.admit(unqueued.into_inner(), patience)?,
+                (Err(unqueued), _) => {
+                    self.admit(unqueued.into_inner(), receipt.as_ref(), patience)?
+                }
             }
         }
         if let Some(receipt) = receipt {
@@ -74,6 +80,9 @@ impl Pool {
     pub(crate) async fn submit_async(&self, mut task: Task) -> Result<(), Rejected> {
         let receipt = self.prepare(&mut task);
         let mut unplaced = self.adopt(&mut task, receipt.due).then_some(task);
+        if let Some(task) = unplaced.take_if(|_| receipt.too_early) {
+            self.refuse_for(task, RejectReason::CannotDelay)?;
+        }
         if receipt.due.is_none() && !self.signals.mode().any(Mode::ADMIT_LOCKED | Mode::OWN_ONLY) {
             let pushed = unplaced.map(|task| self.queue().push(task));
             unplaced = pushed.and_then(Result::err).map(PushError::into_inner);
@@ -100,12 +109,16 @@ impl Pool {
     /// Starts the task's clocks and lets the hooks see it.
     #[inline(never)]
     fn prepare(&self, task: &mut Task) -> Receipt {
-        task.start_clocks(self.signals.queue_deadline.get(), Moment::now);
+        // One reading of the clock, so that whether a short delay is refused is no matter of timing.
+        let now = LazyCell::new(Moment::now);
+        task.start_clocks(self.signals.queue_deadline.get(), || *now);
+        let too_early = !self.abilities.delays && !starts_by(task, || *now);
         self.hooks().capture(task);
         Receipt {
             notes: task.notes().cloned(),
             priority: task.urgency(),
             due: task.due(),
+            too_early,
         }
     }
 
@@ -154,7 +167,15 @@ impl Pool {
     }
 
     #[inline(never)]
-    fn admit(&self, task: Task, patience: Patience) -> Result<(), Rejected> {
+    fn admit(
+        &self,
+        task: Task,
+        receipt: Option<&Receipt>,
+        patience: Patience,
+    ) -> Result<(), Rejected> {
+        if receipt.is_some_and(|receipt| receipt.too_early) {
+            return self.refuse_for(task, RejectReason::CannotDelay);
+        }
         self.place(task, false)
             .or_else(|turned| self.consult_policy(turned, patience))
     }

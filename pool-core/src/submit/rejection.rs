@@ -8,7 +8,7 @@ use pool_api::{
 };
 
 use super::Patience;
-use super::admission::{TurnedAway, starts_now};
+use super::admission::{TurnedAway, starts_by};
 use crate::pool::Pool;
 
 /// What is left to do after acting on a verdict.
@@ -58,8 +58,7 @@ impl Pool {
     }
 
     fn ask(&self, turned: &mut TurnedAway, attempt: u32, waited: Duration) -> Verdict {
-        let policy = turned.policy.take();
-        let Some(policy) = policy.filter(|_| turned.reason != RejectReason::CannotDelay) else {
+        let Some(policy) = turned.policy.take() else {
             return Verdict::Refuse;
         };
         let mut rejection = Rejection::new(turned.reason, &self.name);
@@ -93,7 +92,7 @@ impl Pool {
             _ if turned.reason == RejectReason::ShutDown => Then::Done(self.refuse(turned)),
             Verdict::Discard => self.drop_task(turned.task, Unrun::Discarded),
             Verdict::EvictAndRetry => self.evict_for(turned),
-            Verdict::RunOnCaller if blocking && starts_now(&turned.task) => {
+            Verdict::RunOnCaller if blocking && starts_by(&turned.task, Moment::now) => {
                 self.run_on_caller(turned.task)
             }
             Verdict::Wait(_) if blocking && self.is_own_worker() => {

@@ -211,3 +211,16 @@ fn a_timer_is_not_run_early_on_its_submitter() {
         assert_eq!(refusal(pool.schedule(HOUR, || {})), RejectReason::NoThread);
     });
 }
+
+#[test]
+fn a_queue_that_cannot_delay_refuses_even_a_delay_that_passes_during_the_call() {
+    over(BOUNDED, |queue| {
+        let pool = queue.pool(1);
+        let brief = || Task::new(|| {}).delay(Duration::from_nanos(1));
+        let refused = [
+            refusal(pool.execute_task(brief())),
+            refusal(block_on(pool.execute_task_async(brief()))),
+        ];
+        assert_eq!(refused, [RejectReason::CannotDelay; 2]);
+    });
+}
