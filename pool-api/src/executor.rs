@@ -62,7 +62,7 @@ pub trait ExecutorExt: Executor {
         self.execute_task(Task::fallible(work))
     }
 
-    /// Runs `work` and returns a handle to its value, at the cost of one allocation.
+    /// Runs `work` and returns a handle to its value, at the cost of at most one allocation.
     #[inline]
     fn submit<T: Send + 'static>(
         &self,

@@ -10,7 +10,7 @@
 //!    first, what was queued is *vacant*: an empty shell, safe to drop anywhere.
 //! 4. Dropping the [`Claimed`] task settles its handle, so do the bookkeeping first.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::sync::{Arc, PoisonError, RwLock, Weak};
@@ -49,8 +49,18 @@ static REGISTRY: RwLock<Registry> = RwLock::new(Registry {
 
 impl HostId {
     pub(crate) fn find(self) -> Option<Arc<dyn Host>> {
-        let registry = REGISTRY.read().unwrap_or_else(PoisonError::into_inner);
-        registry.hosts.get(&self)?.upgrade()
+        // Spares threads that cancel a lock which all the hosts share.
+        std::thread_local!(static LAST: RefCell<Option<(HostId, Weak<dyn Host>)>> = const { RefCell::new(None) });
+        let again = LAST.try_with(|last| match &*last.borrow() {
+            Some((id, host)) if *id == self => host.upgrade(),
+            _ => None,
+        });
+        again.ok().flatten().or_else(|| {
+            let registry = REGISTRY.read().unwrap_or_else(PoisonError::into_inner);
+            let host = registry.hosts.get(&self)?;
+            _ = LAST.try_with(|last| last.replace(Some((self, host.clone()))));
+            host.upgrade()
+        })
     }
 }
 
@@ -83,6 +93,11 @@ impl Drop for Registration {
     fn drop(&mut self) {
         let mut registry = REGISTRY.write().unwrap_or_else(PoisonError::into_inner);
         registry.hosts.remove(&self.0);
+        let was_last = registry.hosts.is_empty();
+        drop(registry);
+        if was_last {
+            crate::task::empty_depots();
+        }
     }
 }
 

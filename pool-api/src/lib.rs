@@ -45,6 +45,6 @@ pub use queue::{
 };
 pub use schedule::{ScheduleError, ScheduleExt, ScheduledExecutorService};
 pub use stats::{Activity, PoolState, Refusals, Stats, Timing, WorkerReport};
-pub use task::{Cadence, Outcome, Payload, Repeat, Task, TaskInfo, Unrun};
+pub use task::{Cadence, Outcome, PackedTask, Payload, Repeat, Task, TaskInfo, Unrun};
 pub use thread::{ThreadFactory, ThreadSpec};
 pub use time::Moment;

@@ -2,7 +2,7 @@
 //!
 //! A handle cancels a task by claiming it, wherever it is queued. The shell stays behind and is
 //! counted as *vacant*, so it takes no room. Workers drop shells as they reach them, and the queue
-//! is purged when they outnumber the live tasks, which makes cancelling amortised constant time.
+//! is purged when they outnumber the live tasks three to one, which makes cancelling amortised constant time.
 
 use pool_api::host::{Claimed, Host, TaskKey};
 use pool_api::{Task, TaskInfo, Unrun};
@@ -41,7 +41,7 @@ impl Control {
 
 impl Pool {
     pub(crate) fn is_mostly_vacant(&self, control: &Control) -> bool {
-        control.vacant > 0 && control.vacancies() > self.queue().len() / 2
+        control.vacant > 0 && 4 * control.vacancies() > 3 * self.queue().len()
     }
 
     /// Removes the shells, and returns whether there were any.

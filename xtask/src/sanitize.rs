@@ -80,12 +80,12 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
 /// The command up to where the harness's arguments begin.
 fn cargo_test<'a>(shell: &'a Shell, sanitizer: Sanitizer, packages: &[String]) -> Cmd<'a> {
     // ThreadSanitizer must see inside the standard library's locks, or it reports what they guard.
-    let (name, build_std) = match sanitizer {
-        Sanitizer::Address => ("address", None),
-        Sanitizer::Thread => ("thread", Some("-Zbuild-std")),
+    let (name, more_flags, build_std) = match sanitizer {
+        Sanitizer::Address => ("address", "'--cfg=pool_asan'", None),
+        Sanitizer::Thread => ("thread", "", Some("-Zbuild-std")),
     };
     // Unlike RUSTFLAGS, this does not reach the builds that tests start. RUSTFLAGS would replace it.
-    let flags = format!("target.'cfg(all())'.rustflags=['-Zsanitizer={name}']");
+    let flags = format!("target.'cfg(all())'.rustflags=['-Zsanitizer={name}', {more_flags}]");
     cmd!(shell, "{CARGO} test --tests --all-features --no-fail-fast")
         .args(["--target", "host-tuple", "--config", &flags])
         .arg(format!("--target-dir=target/sanitize/{name}"))

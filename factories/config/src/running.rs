@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pool_api::CapacityError;
+use pool_api::{CapacityError, PackedTask};
 use pool_core::{Builder, Growth, Reconfigure, SettingsError, ThreadPoolExecutor};
 use pool_queue_array::ArrayQueue;
 use pool_queue_delay::DelayQueue;
@@ -130,7 +130,7 @@ fn with_queue(settings: &PoolSettings) -> Result<Builder, CapacityError> {
         (QueueKind::Synchronous, _) => Pool::builder(SynchronousQueue::new()),
         (QueueKind::Priority, Some(bound)) => Pool::builder(PriorityQueue::bounded(bound)?),
         (QueueKind::Priority, None) => Pool::builder(PriorityQueue::unbounded()),
-        (QueueKind::Delay, _) => Pool::builder(DelayQueue::new()),
+        (QueueKind::Delay, _) => Pool::builder(DelayQueue::packed::<PackedTask>()),
         (QueueKind::WorkStealing, Some(bound)) => Pool::builder(WorkStealingQueue::bounded(bound)?),
         (QueueKind::WorkStealing, None) => Pool::builder(WorkStealingQueue::new()),
     })

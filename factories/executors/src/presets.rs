@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use pool_api::{Queue, Task};
+use pool_api::{PackedTask, Queue, Task};
 use pool_core::{Builder, ScheduledThreadPoolExecutor, SettingsError, ThreadPoolExecutor};
 use pool_policies::Wait;
 
@@ -53,7 +53,7 @@ pub fn work_stealing(threads: usize) -> Result<ThreadPoolExecutor, SettingsError
 /// `threads` workers that run tasks after a delay, or periodically.
 #[doc(alias = "newScheduledThreadPool")]
 pub fn scheduled(threads: usize) -> Result<ScheduledThreadPoolExecutor, SettingsError> {
-    waiting(DelayQueue::new())
+    waiting(DelayQueue::packed::<PackedTask>())
         .threads(threads)
         .build_scheduled()
 }
@@ -61,7 +61,7 @@ pub fn scheduled(threads: usize) -> Result<ScheduledThreadPoolExecutor, Settings
 /// One worker that runs tasks one at a time, in due order. It cannot be reconfigured.
 #[doc(alias = "newSingleThreadScheduledExecutor")]
 pub fn single_scheduled() -> Result<ScheduledThreadPoolExecutor, SettingsError> {
-    waiting(DelayQueue::new())
+    waiting(DelayQueue::packed::<PackedTask>())
         .sequential(true)
         .build_scheduled()
 }

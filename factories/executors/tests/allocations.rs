@@ -156,19 +156,24 @@ fn execute_allocates_nothing_for_a_closure_of_up_to_48_bytes() {
     }
 }
 
+fn submit<const PADDING: usize>(rig: &Rig) {
+    drop(rig.pool.submit(rig.task::<PADDING>()).unwrap());
+}
+
+/// Spare memory is shared by the process, so no other test here may use these sizes.
 #[test]
-fn execute_allocates_once_for_a_larger_closure() {
-    for builder in fifo_pools() {
-        assert_eq!(Rig::new(builder).steady(execute::<48>), STEADY_TASKS);
+fn the_memory_of_handles_and_of_closures_of_up_to_512_bytes_is_reused() {
+    let expected = if cfg!(pool_asan) { STEADY_TASKS } else { 0 };
+    for submit in [execute::<48>, execute::<504>, submit::<40>, submit::<400>] {
+        for builder in fifo_pools() {
+            assert_eq!(Rig::new(builder).steady(submit), expected);
+        }
     }
 }
 
 #[test]
-fn submit_allocates_once_whatever_the_size_of_the_closure() {
-    fn submit<const PADDING: usize>(rig: &Rig) {
-        drop(rig.pool.submit(rig.task::<PADDING>()).unwrap());
-    }
-    for submit in [submit::<0>, submit::<400>] {
+fn a_larger_closure_costs_one_allocation_with_or_without_a_handle() {
+    for submit in [execute::<512>, submit::<512>] {
         for builder in fifo_pools() {
             assert_eq!(Rig::new(builder).steady(submit), STEADY_TASKS);
         }

@@ -64,7 +64,7 @@ impl Held {
     fn undo(self) -> Option<Task> {
         match self {
             Self::Job(task) => {
-                let waiting = task.reschedule();
+                let waiting = task.unclaim();
                 waiting.map_err(|task| task.abandon(Unrun::Cancelled)).ok()
             }
             Self::Other(task) => Some(task),

@@ -3,19 +3,20 @@
 //! The stage is reached without a lock. These invariants make that sound:
 //!
 //! 1. **While the task is waiting,** nobody touches the stage.
-//! 2. **While it is claimed,** only the [`Ticket`] that claimed it does. A ticket leaves
-//!    `Progress::Waiting` only by a step of the state word that wins the task, and returns to it, or
-//!    is dropped, only with a step that gives the task up.
+//! 2. **While it is claimed,** only the [`Ticket`] or [`Cancelled`] that claimed it does. Either gets
+//!    the claim only by a step of the state word that wins the task, and loses it, or is dropped,
+//!    only with a step that gives the task up.
 //! 3. **Once it is done,** only one party does: the [`Receiver`], of which there is one, or the
 //!    settling `Ticket` if the receiver had detached before. The state word orders the two steps,
 //!    so exactly one of them sees the other's.
 //!
 //! Every step is `AcqRel`, so each owner sees the writes of the one before.
 
-use std::mem;
+use std::mem::{self, ManuallyDrop};
+use std::ptr::{self, NonNull};
 
 use super::info::Trouble;
-use super::shared::{Cell, Shared};
+use super::shared::{Cell, Contents, Shared, destroy};
 use super::state::Cancel;
 use super::work::{Step, Work};
 use super::{Header, Notes, Outcome};
@@ -47,7 +48,7 @@ impl<W: Work> Slot<W> {
 }
 
 /// The methods are unsafe for the reason that [`Slot::replace`] is. None of them unwinds.
-trait Runnable: Send + Sync {
+trait Runnable: Contents + Send + Sync {
     /// Runs the work. Returns how that went, and whether it wants another run.
     unsafe fn run(&self, header: &Header) -> (Trouble, bool);
 
@@ -60,6 +61,13 @@ trait Runnable: Send + Sync {
 
 trait Yields<T>: Runnable {
     unsafe fn take_output(&self) -> Result<T, JoinError>;
+}
+
+// SAFETY: it is `destroy` for this type.
+unsafe impl<W: Work> Contents for Slot<W> {
+    fn destructor(&self) -> unsafe fn(NonNull<()>) {
+        destroy::<Self>
+    }
 }
 
 impl<W: Work> Runnable for Slot<W> {
@@ -202,6 +210,17 @@ impl Ticket {
         }
     }
 
+    /// This ticket in two words, unless it holds the claim.
+    ///
+    /// # Safety
+    /// If this gives a stub, the ticket is never used or dropped again.
+    #[inline]
+    pub(super) unsafe fn to_stub(&self) -> Option<Stub> {
+        // SAFETY: by the caller's promise the copy takes this ticket's place among the owners.
+        let stub = || Stub(ManuallyDrop::new(unsafe { ptr::read(&self.cell) }));
+        (self.progress == Progress::Waiting).then(stub)
+    }
+
     /// Lets unfinished work wait again, unless its handle has interrupted it.
     pub(super) fn unclaim(&mut self) -> bool {
         let waiting = self.is_unfinished() && self.cell.header.state.unclaim();
@@ -215,19 +234,69 @@ impl Ticket {
 impl Drop for Ticket {
     #[inline]
     fn drop(&mut self) {
-        if !self.claim() {
+        let is_shell =
+            self.progress == Progress::Waiting && !self.header().state.load().is_waiting();
+        if is_shell || !self.claim() {
             return;
         }
         if self.is_unfinished() {
             self.abandon(JoinError::Cancelled);
         }
-        let Cell { header, slot } = &*self.cell;
-        let before = header.state.settle(self.progress == Progress::Cancelled);
-        if before.is_detached() {
-            // SAFETY: invariant 3: the receiver left before the task was done.
-            unsafe { slot.discard_output(header) };
-        } else if before.is_watched() {
-            header.wake();
+        // SAFETY: this ticket holds the claim, has left an output, and is going.
+        unsafe { settle(&self.cell, self.progress == Progress::Cancelled) };
+    }
+}
+
+/// A [`Ticket`] that does not hold the claim, and so need not say how far it has got.
+pub(super) struct Stub(ManuallyDrop<Shared<dyn Runnable>>);
+
+impl From<Stub> for Ticket {
+    #[inline]
+    fn from(stub: Stub) -> Self {
+        // SAFETY: the stub is not dropped, so this is the last use of its cell.
+        Self::waiting(unsafe { ManuallyDrop::take(&mut ManuallyDrop::new(stub).0) })
+    }
+}
+
+impl Drop for Stub {
+    fn drop(&mut self) {
+        // SAFETY: this is the last use of the cell.
+        drop(Ticket::waiting(unsafe { ManuallyDrop::take(&mut self.0) }));
+    }
+}
+
+/// Claimed → done.
+///
+/// # Safety
+/// The caller holds the claim and gives it up. The stage holds an output.
+#[inline]
+unsafe fn settle(Cell { header, slot }: &Cell<dyn Runnable>, cancelled: bool) {
+    let before = header.state.settle(cancelled);
+    if before.is_detached() {
+        // SAFETY: invariant 3: the receiver left before the task was done.
+        unsafe { slot.discard_output(header) };
+    } else if before.is_watched() {
+        header.wake();
+    }
+}
+
+/// The claim that a canceller has won. Dropping it drops the work and settles the task.
+pub(super) struct Cancelled<'a>(&'a Cell<dyn Runnable>);
+
+impl Cancelled<'_> {
+    #[inline]
+    pub(super) fn header(&self) -> &Header {
+        &self.0.header
+    }
+}
+
+impl Drop for Cancelled<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: invariant 2: this holds the claim, and is going. Abandoning leaves an output.
+        unsafe {
+            self.0.slot.abandon(JoinError::Cancelled);
+            settle(self.0, true);
         }
     }
 }
@@ -236,8 +305,8 @@ impl Drop for Ticket {
 pub(crate) struct Receiver<T>(Option<Shared<dyn Yields<T>>>);
 
 /// What a request to cancel achieved.
-pub(super) enum Cancelling {
-    Claimed(Ticket, Option<HostId>),
+pub(super) enum Cancelling<'a> {
+    Claimed(Cancelled<'a>, Option<HostId>),
     Interrupted,
     TooLate,
 }
@@ -254,16 +323,11 @@ impl<T> Receiver<T> {
     #[inline]
     pub(super) fn claim_from(&self, host: HostId) -> Option<Ticket> {
         let cell = self.0.as_ref()?;
-        cell.header.state.claim_from(host).then(|| Self::won(cell))
-    }
-
-    /// The ticket for a claim that has just been won.
-    #[inline]
-    fn won(cell: &Shared<dyn Yields<T>>) -> Ticket {
+        cell.header.state.claim_from(host).then_some(())?;
         // SAFETY: the closure only coerces its argument.
         let cell = unsafe { cell.clone().coerce::<dyn Runnable>(|cell| cell) };
         let progress = Progress::Unfinished;
-        Ticket { cell, progress }
+        Some(Ticket { cell, progress })
     }
 
     /// Takes the output if the task is done.
@@ -288,12 +352,13 @@ impl<T> Receiver<T> {
         Some(Err(error))
     }
 
-    pub(super) fn request_cancel(&self, interrupt: bool) -> Cancelling {
+    #[inline]
+    pub(super) fn request_cancel(&self, interrupt: bool) -> Cancelling<'_> {
         let Some(cell) = &self.0 else {
             return Cancelling::TooLate;
         };
         match cell.header.state.cancel(interrupt) {
-            Cancel::Claimed(host) => Cancelling::Claimed(Self::won(cell), host),
+            Cancel::Claimed(host) => Cancelling::Claimed(Cancelled(&**cell), host),
             Cancel::Interrupted(before) => {
                 if before.is_watched() {
                     cell.header.wake();

@@ -91,11 +91,14 @@ impl<T: BorrowMut<Task>> Claimed<T> {
         self.stamp != Stamp::NONE
     }
 
-    /// How long a stamped task has waited since it was submitted, or since it became due.
-    pub fn waited(&self, now: Moment) -> Option<Duration> {
-        let age = self.stamp.age(now)?;
+    /// How long the task has waited since it became due, or else since it was stamped. `now` is called
+    /// only if either is known.
+    pub fn waited(&self, now: impl FnOnce() -> Moment) -> Option<Duration> {
         let due = self.as_tracked().and_then(|tracked| tracked.header().due());
-        Some(due.map_or(age, |due| now.since(due)))
+        match due {
+            Some(due) => Some(now().since(due)),
+            None => self.is_stamped().then(|| self.stamp.age(now())),
+        }
     }
 
     /// Calls `before` and then the closure. Both can be interrupted by the task's handle and by
@@ -145,10 +148,9 @@ impl<T: BorrowMut<Task>> Claimed<T> {
 }
 
 impl Claimed {
-    /// Makes a task that [repeats](Self::repeats) wait for its next run, still adopted, or undoes the
-    /// claim on one with a handle or attributes that has not run. It fails if the handle has
-    /// cancelled the task meanwhile.
-    pub fn reschedule(mut self) -> Result<Task, Self> {
+    /// Lets the task wait again, still adopted: one that [repeats](Self::repeats), or one with a
+    /// handle or attributes that has not run. It fails if the handle has cancelled it meanwhile.
+    pub fn unclaim(mut self) -> Result<Task, Self> {
         let waiting = match &mut self.0.body {
             Body::Tracked(tracked) => tracked.ticket.unclaim(),
             Body::Inline(_) => false,

@@ -9,7 +9,7 @@ use crate::host::HostId;
 use crate::{Carried, Moment};
 
 /// When a sampled task was submitted, in 31 bits: steps of 16 µs that wrap after 9.7 hours.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Stamp(NonZeroU32);
 
 impl Stamp {
@@ -21,9 +21,9 @@ impl Stamp {
         Self(Self::PRESENT | (moment.as_nanos() >> Self::STEP_BITS) as u32)
     }
 
-    pub(super) fn age(self, now: Moment) -> Option<Duration> {
+    pub(super) fn age(self, now: Moment) -> Duration {
         let steps = Self::at(now).0.get().wrapping_sub(self.0.get()) & !Self::PRESENT.get();
-        (self != Self::NONE).then(|| Duration::from_nanos(u64::from(steps) << Self::STEP_BITS))
+        Duration::from_nanos(u64::from(steps) << Self::STEP_BITS)
     }
 }
 
@@ -66,6 +66,7 @@ impl Task {
     }
 
     /// Whether the task runs more than once.
+    #[inline]
     pub fn is_periodic(&self) -> bool {
         let tracked = self.as_tracked();
         tracked.is_some_and(|tracked| tracked.header().state.load().is_periodic())
@@ -98,7 +99,7 @@ impl Task {
 
     /// Turns the delay into a due time, and the queue deadline (the task's own, or else
     /// `default_deadline`) into the time of expiry. `now` is called only if there is either.
-    #[inline]
+    #[inline(always)]
     pub fn start_clocks(&mut self, default_deadline: Option<Duration>, now: impl Fn() -> Moment) {
         if let Body::Tracked(tracked) = &mut self.body
             && let Some(delay) = tracked.delay.take()
@@ -107,6 +108,12 @@ impl Task {
         }
         let own_deadline = self.notes().and_then(|notes| notes.queue_deadline);
         let deadline = own_deadline.or(default_deadline);
+        if deadline.is_some() || self.notes().is_some() {
+            self.set_expiry(deadline, &now);
+        }
+    }
+
+    fn set_expiry(&mut self, deadline: Option<Duration>, now: &dyn Fn() -> Moment) {
         let deadline = deadline.filter(|_| !self.is_periodic());
         let expires = deadline.map(|deadline| {
             let due = self.as_tracked().and_then(|tracked| tracked.header().due());

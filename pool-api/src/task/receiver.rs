@@ -58,12 +58,14 @@ impl<T> Receiver<T> {
 
     pub(crate) fn cancel(&self, interrupt: bool) -> Cancellation {
         match self.request_cancel(interrupt) {
-            Cancelling::Claimed(ticket, host) => {
-                let notes = ticket.header().notes();
+            Cancelling::Claimed(claim, host) => {
+                let notes = claim.header().notes();
                 if let Some(host) = host.and_then(HostId::find) {
-                    host.cancelled(ticket.header().key(), Notes::info_of(notes.as_deref()));
+                    host.cancelled(claim.header().key(), Notes::info_of(notes.as_deref()));
                 }
-                drop(Task::from_handle(ticket, notes));
+                // What hooks carried goes before the handle settles.
+                notes.inspect(|notes| notes.drop_carried());
+                drop(claim);
                 Cancellation::Cancelled
             }
             Cancelling::Interrupted => Cancellation::Interrupted,

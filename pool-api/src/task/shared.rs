@@ -9,7 +9,7 @@ use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::ptr::NonNull;
 
-use super::Header;
+use super::{Header, recycling};
 
 #[repr(C)]
 pub(super) struct Cell<S: ?Sized> {
@@ -17,32 +17,48 @@ pub(super) struct Cell<S: ?Sized> {
     pub(super) slot: S,
 }
 
-pub(super) struct Shared<S: ?Sized>(NonNull<Cell<S>>);
+/// What a cell can hold.
+///
+/// # Safety
+/// `destructor` returns [`destroy`] for the type that implements it.
+pub(super) unsafe trait Contents {
+    /// Knowing the cell's type, and so its size, makes this quicker than dropping a trait object.
+    fn destructor(&self) -> unsafe fn(NonNull<()>);
+}
+
+/// # Safety
+/// `cell` is a leaked `Box<Cell<S>>`, and is not used again.
+pub(super) unsafe fn destroy<S>(cell: NonNull<()>) {
+    // SAFETY: by the caller's promise.
+    recycling::discard(unsafe { Box::from_raw(cell.cast::<Cell<S>>().as_ptr()) });
+}
+
+pub(super) struct Shared<S: ?Sized + Contents>(NonNull<Cell<S>>);
 
 // SAFETY: as for `Arc`: any thread may reach the cell, and any may drop it.
-unsafe impl<S: ?Sized + Send + Sync> Send for Shared<S> {}
+unsafe impl<S: ?Sized + Contents + Send + Sync> Send for Shared<S> {}
 // SAFETY: as for `Send`, since a reference can be cloned.
-unsafe impl<S: ?Sized + Send + Sync> Sync for Shared<S> {}
+unsafe impl<S: ?Sized + Contents + Send + Sync> Sync for Shared<S> {}
 
-impl<S> Shared<S> {
+impl<S: Contents> Shared<S> {
     /// A new cell and its two first owners.
     #[inline(always)]
     pub(super) fn pair(periodic: bool, slot: S) -> (Self, Self) {
         // Allocating first lets the cell be built where it will live, rather than on the stack.
-        let place = Box::new_uninit();
+        let place = recycling::vacant();
         let header = Header::with_two_owners(periodic);
         let cell = NonNull::from(Box::leak(Box::write(place, Cell { header, slot })));
         (Self(cell), Self(cell))
     }
 }
 
-impl<S: ?Sized> Shared<S> {
+impl<S: ?Sized + Contents> Shared<S> {
     /// The same owner, seeing the slot as a trait object.
     ///
     /// # Safety
     /// `unsize` returns its argument, coerced.
     #[inline(always)]
-    pub(super) unsafe fn coerce<U: ?Sized>(
+    pub(super) unsafe fn coerce<U: ?Sized + Contents>(
         self,
         unsize: impl FnOnce(NonNull<Cell<S>>) -> NonNull<Cell<U>>,
     ) -> Shared<U> {
@@ -50,7 +66,7 @@ impl<S: ?Sized> Shared<S> {
     }
 }
 
-impl<S: ?Sized> Deref for Shared<S> {
+impl<S: ?Sized + Contents> Deref for Shared<S> {
     type Target = Cell<S>;
 
     #[inline]
@@ -60,7 +76,7 @@ impl<S: ?Sized> Deref for Shared<S> {
     }
 }
 
-impl<S: ?Sized> Clone for Shared<S> {
+impl<S: ?Sized + Contents> Clone for Shared<S> {
     #[inline]
     fn clone(&self) -> Self {
         self.header.state.add_owner();
@@ -68,13 +84,13 @@ impl<S: ?Sized> Clone for Shared<S> {
     }
 }
 
-impl<S: ?Sized> Drop for Shared<S> {
+impl<S: ?Sized + Contents> Drop for Shared<S> {
     #[inline]
     fn drop(&mut self) {
         if self.header.state.remove_owner() {
             // SAFETY: by the invariant this was the last owner, and `remove_owner` has ordered
             // every other owner's use before this.
-            drop(unsafe { Box::from_raw(self.0.as_ptr()) });
+            unsafe { self.slot.destructor()(self.0.cast()) };
         }
     }
 }

@@ -31,8 +31,8 @@ const WATCHED: u64 = 1 << 5;
 /// The task runs more than once. Never changes.
 const PERIODIC: u64 = 1 << 6;
 
-/// One in the count of the cell's owners: its task, its handle, and any threads that are cancelling
-/// or helping it. The 24 bits are more than there can be threads.
+/// One in the count of the cell's owners: its task, its handle, and any threads that are helping it.
+/// The 24 bits are more than there can be threads.
 const OWNER: u64 = 1 << 8;
 const OWNERS: u64 = FLAGS & !(OWNER - 1);
 
@@ -151,18 +151,21 @@ impl State {
     /// Claimed → done. Returns the state before.
     #[inline]
     pub(super) fn settle(&self, cancelled: bool) -> Snapshot {
-        if cancelled {
-            Snapshot(self.0.fetch_or(DONE | CANCELLED, AcqRel))
-        } else {
-            // One instruction, where `fetch_or` with a result is a loop.
-            Snapshot(self.0.fetch_add(DONE, AcqRel))
-        }
+        // Only the claim's holder sets either flag, so they can be added. That is one instruction,
+        // where `fetch_or` with a result is a loop.
+        let unmarked = cancelled && self.0.load(Relaxed) & CANCELLED == 0;
+        let flags = if unmarked { DONE | CANCELLED } else { DONE };
+        Snapshot(self.0.fetch_add(flags, AcqRel))
     }
 
     /// Records that the handle is gone. Returns the state before.
     #[inline]
     pub(super) fn detach(&self) -> Snapshot {
-        Snapshot(self.0.fetch_add(DETACHED, AcqRel))
+        match self.load() {
+            // Nobody is left to tell.
+            now if now.is_done() => now,
+            _ => Snapshot(self.0.fetch_add(DETACHED, AcqRel)),
+        }
     }
 
     /// From now on, settling or interrupting the task wakes its list.

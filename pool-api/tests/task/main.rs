@@ -6,4 +6,5 @@ mod handles;
 mod helping;
 mod inline;
 mod interrupts;
+mod packing;
 mod support;

@@ -43,19 +43,24 @@ impl HookSet {
         self.each("task_unrun", |hook| hook.task_unrun(task, why));
     }
 
+    #[inline]
     pub(crate) fn capture(&self, task: &mut Task) {
         if self.see_every_task {
-            let mut carried = Vec::new();
-            self.visit(
-                "capture",
-                0..self.hooks.len(),
-                &mut carried,
-                |hook, value| {
-                    *value = hook.capture(task.info());
-                },
-            );
-            task.carry(carried);
+            self.capture_each(task);
         }
+    }
+
+    fn capture_each(&self, task: &mut Task) {
+        let mut carried = Vec::new();
+        self.visit(
+            "capture",
+            0..self.hooks.len(),
+            &mut carried,
+            |hook, value| {
+                *value = hook.capture(task.info());
+            },
+        );
+        task.carry(carried);
     }
 
     /// Runs `task` between the `before_task` and `after_task` hooks. `start` and `stop` are called

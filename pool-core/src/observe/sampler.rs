@@ -24,12 +24,13 @@ impl Sampler {
         }
     }
 
+    /// Whether to stamp a task. A one-shot timer needs no stamp to tell how long it has waited.
     #[inline]
-    pub(crate) fn picks_submission(&self) -> bool {
+    pub(crate) fn picks_submission(&self, is_timer: bool) -> bool {
         thread_local!(static SUBMITTED: Cell<u8> = const { Cell::new(0) });
         let count = SUBMITTED.get();
         SUBMITTED.set(count.wrapping_add(1));
-        count.is_multiple_of(STRIDE) || self.times_every_run()
+        count.is_multiple_of(STRIDE) || (self.times_every_run() && !is_timer)
     }
 
     #[inline]

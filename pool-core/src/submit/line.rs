@@ -162,9 +162,7 @@ impl Drop for Place<'_> {
     fn drop(&mut self) {
         let pool = self.pool;
         // Whether it got in or ends here as cancelled, the task is in the pool's counts.
-        if let Some(receipt) = self.ticket.and(self.receipt) {
-            pool.acknowledge(receipt);
-        }
+        pool.acknowledge(self.ticket.and(self.receipt));
         if let Some(task) = self.leave() {
             pool.end_unrun(pool.lock(), [task], Unrun::Cancelled);
         }

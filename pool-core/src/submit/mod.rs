@@ -7,14 +7,12 @@ mod rejection;
 mod rest;
 mod waiting;
 
-use std::cell::LazyCell;
+use std::cell::Cell;
 use std::sync::Arc;
 
 pub(crate) use line::Line;
 use pool_api::host::Notes;
-use pool_api::{
-    Delayed, Moment, Prioritized, PushError, RejectReason, Rejected, Task, TaskInfo, Unrun,
-};
+use pool_api::{Delayed, Moment, Prioritized, RejectReason, Rejected, Task, TaskInfo, Unrun};
 pub(crate) use rest::LOOK_EVERY;
 
 use self::admission::starts_by;
@@ -32,6 +30,7 @@ pub(crate) enum Patience {
 }
 
 /// What the submitter needs to know of a task after it has given the task away.
+#[derive(Clone)]
 struct Receipt {
     notes: Option<Arc<Notes>>,
     priority: i32,
@@ -41,23 +40,66 @@ struct Receipt {
 }
 
 impl Pool {
-    /// The fast path is: push, fence, read one word.
+    pub(crate) fn submit(&self, task: Task, patience: Patience) -> Result<(), Rejected> {
+        self.push_or(task, move |task, receipt| {
+            self.admit(task, receipt, patience)
+        })
+    }
+
+    /// Waits in line whenever the pool is saturated, and asks the policy only about other reasons.
+    pub(crate) async fn submit_async(&self, task: Task) -> Result<(), Rejected> {
+        let mut unpushed = None;
+        self.push_or(task, |task, receipt| {
+            unpushed = Some((task, receipt.cloned()));
+            Ok(())
+        })?;
+        let Some((mut task, receipt)) = unpushed else {
+            return Ok(());
+        };
+        while let Err(turned) = self.place(task, false) {
+            if turned.reason != RejectReason::Saturated {
+                self.consult_policy(turned, Patience::None)?;
+            } else if self.is_own_worker() {
+                self.overflow(turned)?;
+            } else if let Some(recalled) = self.join_line(turned, receipt.as_ref()).wait().await {
+                task = recalled;
+                continue;
+            }
+            break;
+        }
+        self.acknowledge(receipt.as_ref());
+        Ok(())
+    }
+
+    /// The fast path: push, fence, read one word. If a plain push will not do, the adopted task goes
+    /// to `admit`, whose business it then is to acknowledge it.
     ///
     /// It is one function, and its helpers borrow the task, because each move of a task on its way
     /// down costs a tenth of the whole.
-    pub(crate) fn submit(&self, mut task: Task, patience: Patience) -> Result<(), Rejected> {
+    #[inline(never)]
+    fn push_or(
+        &self,
+        mut task: Task,
+        admit: impl FnOnce(Task, Option<&Receipt>) -> Result<(), Rejected>,
+    ) -> Result<(), Rejected> {
         let mode = self.signals.mode();
-        let plain = !mode.any(Mode::PREPARE) && task.is_plain();
-        let receipt = (!plain).then(|| self.prepare(&mut task));
-        let due = receipt.as_ref().and_then(|receipt| receipt.due);
+        let receipt = match mode.any(Mode::PREPARE) || !task.is_plain() {
+            true => Some(&self.prepare(&mut task)),
+            false => None,
+        };
+        let due = receipt.and_then(|receipt| receipt.due);
         if self.adopt(&mut task, due) {
+            if receipt.is_some_and(|receipt| receipt.too_early) {
+                let cancelled = self.refuse_for(task, RejectReason::CannotDelay);
+                return cancelled.inspect(|()| self.acknowledge(receipt));
+            }
             let worker = self.is_own_worker().then(Worker::current).flatten();
             let closing = mode.any(Mode::OWN_ONLY) && worker.is_none();
             let odd_timer = due.is_some() && (mode.any(Mode::OWN_ONLY) || !self.abilities.delays);
+            if mode.any(Mode::ADMIT_LOCKED) || closing || odd_timer {
+                return admit(task, receipt);
+            }
             let pushed = match worker.as_deref().and_then(Worker::lane) {
-                _ if mode.any(Mode::ADMIT_LOCKED) || closing || odd_timer => {
-                    Err(PushError::Closed(task))
-                }
                 Some(lane) => lane.push(task),
                 None => self.queue().push_with_slack(task, 0),
             };
@@ -65,54 +107,21 @@ impl Pool {
                 (Ok(()), None) if self.signals.unattended_after_fence() => self.attend(),
                 (Ok(()), None) => {}
                 (Ok(()), Some(due)) => self.attend_to_timer(due),
-                (Err(unqueued), _) => {
-                    self.admit(unqueued.into_inner(), receipt.as_ref(), patience)?
-                }
+                (Err(unqueued), _) => return admit(unqueued.into_inner(), receipt),
             }
         }
-        if let Some(receipt) = receipt {
-            self.acknowledge(&receipt);
-        }
-        Ok(())
-    }
-
-    /// Waits in line whenever the pool is saturated, and asks the policy only about other reasons.
-    pub(crate) async fn submit_async(&self, mut task: Task) -> Result<(), Rejected> {
-        let receipt = self.prepare(&mut task);
-        let mut unplaced = self.adopt(&mut task, receipt.due).then_some(task);
-        if let Some(task) = unplaced.take_if(|_| receipt.too_early) {
-            self.refuse_for(task, RejectReason::CannotDelay)?;
-        }
-        if receipt.due.is_none() && !self.signals.mode().any(Mode::ADMIT_LOCKED | Mode::OWN_ONLY) {
-            let pushed = unplaced.map(|task| self.queue().push(task));
-            unplaced = pushed.and_then(Result::err).map(PushError::into_inner);
-            if self.signals.unattended_after_fence() {
-                self.attend();
-            }
-        }
-        while let Some(task) = unplaced.take() {
-            let Err(turned) = self.place(task, false) else {
-                break;
-            };
-            if turned.reason != RejectReason::Saturated {
-                self.consult_policy(turned, Patience::None)?;
-            } else if self.is_own_worker() {
-                self.overflow(turned)?;
-            } else {
-                unplaced = self.join_line(turned, Some(&receipt)).wait().await;
-            }
-        }
-        self.acknowledge(&receipt);
+        self.acknowledge(receipt);
         Ok(())
     }
 
     /// Starts the task's clocks and lets the hooks see it.
-    #[inline(never)]
+    #[inline(always)]
     fn prepare(&self, task: &mut Task) -> Receipt {
         // One reading of the clock, so that whether a short delay is refused is no matter of timing.
-        let now = LazyCell::new(Moment::now);
-        task.start_clocks(self.signals.queue_deadline.get(), || *now);
-        let too_early = !self.abilities.delays && !starts_by(task, || *now);
+        let reading = Cell::new(None);
+        let now = || reading.get().unwrap_or_else(|| read_clock(&reading));
+        task.start_clocks(self.signals.queue_deadline.get(), now);
+        let too_early = !self.abilities.delays && !starts_by(task, now);
         self.hooks().capture(task);
         Receipt {
             notes: task.notes().cloned(),
@@ -122,8 +131,9 @@ impl Pool {
         }
     }
 
-    #[inline(never)]
-    fn acknowledge(&self, receipt: &Receipt) {
+    #[inline(always)]
+    fn acknowledge(&self, receipt: Option<&Receipt>) {
+        let Some(receipt) = receipt else { return };
         let notes = receipt.notes.as_deref();
         if let Some(expires) = notes.and_then(Notes::expires) {
             self.expire_by(expires);
@@ -139,7 +149,10 @@ impl Pool {
     /// Returns false, having counted it, if the task was cancelled before it got here.
     #[inline(always)]
     fn adopt(&self, task: &mut Task, due: Option<Moment>) -> bool {
-        if self.sampler.picks_submission() {
+        if self
+            .sampler
+            .picks_submission(due.is_some() && !task.is_periodic())
+        {
             task.stamp(due.unwrap_or_else(Moment::now));
         }
         let adopted = task.adopt(self.id());
@@ -155,7 +168,7 @@ impl Pool {
         self.hooks().unrun(task.info(), Unrun::Cancelled);
     }
 
-    #[inline(never)]
+    #[inline]
     fn attend_to_timer(&self, due: Moment) {
         if self.signals.unattended_after_fence() && !self.signals.is_watched(due) {
             self.attend();
@@ -173,10 +186,16 @@ impl Pool {
         receipt: Option<&Receipt>,
         patience: Patience,
     ) -> Result<(), Rejected> {
-        if receipt.is_some_and(|receipt| receipt.too_early) {
-            return self.refuse_for(task, RejectReason::CannotDelay);
-        }
         self.place(task, false)
-            .or_else(|turned| self.consult_policy(turned, patience))
+            .or_else(|turned| self.consult_policy(turned, patience))?;
+        self.acknowledge(receipt);
+        Ok(())
     }
+}
+
+#[inline]
+fn read_clock(reading: &Cell<Option<Moment>>) -> Moment {
+    let now = Moment::now();
+    reading.set(Some(now));
+    now
 }

@@ -54,7 +54,7 @@ impl Pool {
     /// Lets a claimed task wait again, or ends it if its handle has cancelled it meanwhile.
     fn unclaim(&self, task: Task) -> Option<Task> {
         let cancelled = |task| self.abandon(self.lock(), vec![task], Unrun::Cancelled);
-        task.claim()?.reschedule().map_err(cancelled).ok()
+        task.claim()?.unclaim().map_err(cancelled).ok()
     }
 
     fn ask(&self, turned: &mut TurnedAway, attempt: u32, waited: Duration) -> Verdict {

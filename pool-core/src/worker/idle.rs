@@ -6,6 +6,8 @@ use pool_api::host::Claimed;
 use pool_api::{Moment, Next};
 
 use super::Worker;
+use super::alarm::park_until;
+use super::idlers::Watch;
 use super::seat::Status;
 use crate::control::{Control, Locked};
 use crate::signals::Mode;
@@ -101,15 +103,20 @@ impl Worker {
     /// again": if a task slipped in, it wakes the top sleeper, which is this one.
     fn sleep<'a>(&'a self, mut control: Locked<'a>, expiry: Moment) -> Locked<'a> {
         let pool = &*self.pool;
-        let timer = match pool.queue().next() {
-            Next::At(due) if !control.paused => Some(due),
+        let queue = pool.queue();
+        control.idlers.fall_asleep(&self.seat);
+        let watch = match queue.next() {
+            Next::At(due) if !control.paused => {
+                let timers = control.backlog(queue);
+                control.idlers.assign_watch(&self.seat, due, timers)
+            }
             _ => None,
         };
-        let watch = control.idlers.fall_asleep(&self.seat, timer);
         pool.tend_without_growing(control);
-        match watch.unwrap_or(Moment::NEVER).min(expiry) {
-            Moment::NEVER => self.parker.park(),
-            deadline => self.parker.park_timeout(deadline.remaining()),
+        match watch {
+            Some(Watch::First(due)) if due < expiry => self.alarm.wait(&self.parker, due, queue),
+            Some(Watch::Second(due)) => park_until(&self.parker, due.min(expiry)),
+            _ => park_until(&self.parker, expiry),
         }
         let mut control = pool.lock();
         control.idlers.get_up(&self.seat);

@@ -8,6 +8,18 @@ use pool_api::sync::atomic::Ordering::Relaxed;
 
 use super::Seat;
 
+/// While one watcher runs a timer, a second is awake in time for the next, so nobody need be woken.
+const WATCHERS: usize = 2;
+
+/// A sleeper's duty to wake for a timer.
+#[derive(Clone, Copy)]
+pub(super) enum Watch {
+    /// It is the one to run the timer.
+    First(Moment),
+    /// It is there to take over the watch.
+    Second(Moment),
+}
+
 #[derive(Default)]
 pub(crate) struct Idlers {
     finishing: usize,
@@ -16,8 +28,8 @@ pub(crate) struct Idlers {
     pub(super) spinning: bool,
     /// Most recently asleep last.
     sleepers: Vec<Arc<Seat>>,
-    /// The sleeper that will wake for the earliest timer, and when.
-    watch: Option<(Arc<Seat>, Moment)>,
+    /// Sleepers that will wake for a timer, and when, soonest first.
+    watches: Vec<(Arc<Seat>, Moment)>,
     /// A sleeper is past its keep-alive, and stays only because tasks are queued.
     pub(super) lingering: bool,
 }
@@ -55,18 +67,33 @@ impl Idlers {
         self.searching -= 1;
     }
 
-    /// Searching → asleep. Returns when to wake for the next timer, if this sleeper takes the watch.
-    pub(super) fn fall_asleep(
-        &mut self,
-        seat: &Arc<Seat>,
-        timer: Option<Moment>,
-    ) -> Option<Moment> {
+    /// Searching → asleep.
+    pub(super) fn fall_asleep(&mut self, seat: &Arc<Seat>) {
         self.searching -= 1;
         seat.asleep.store(true, Relaxed);
         self.sleepers.push(seat.clone());
-        let unwatched = timer.filter(|&due| !self.watches(due))?;
-        self.watch = Some((seat.clone(), unwatched));
-        Some(unwatched)
+    }
+
+    /// Gives a sleeper the watch for the earliest of this many `timers`, unless enough others have it.
+    pub(super) fn assign_watch(
+        &mut self,
+        seat: &Arc<Seat>,
+        due: Moment,
+        timers: usize,
+    ) -> Option<Watch> {
+        let in_time = self.watches.partition_point(|watch| watch.1 <= due);
+        if in_time >= timers.clamp(1, WATCHERS) {
+            return None;
+        }
+        let taken = self.watches.iter().any(|watch| watch.1 == due);
+        self.watches.insert(in_time, (seat.clone(), due));
+        // A watcher that is forgotten wakes once for nothing.
+        self.watches.truncate(WATCHERS);
+        Some(if taken {
+            Watch::Second(due)
+        } else {
+            Watch::First(due)
+        })
     }
 
     /// Asleep → searching, if nobody has done that for the worker already.
@@ -75,8 +102,7 @@ impl Idlers {
             let position = self.sleepers.iter().rposition(|s| Arc::ptr_eq(s, seat));
             self.sleepers
                 .remove(position.expect("a sleeper is on the stack"));
-            self.watch
-                .take_if(|(watcher, _)| Arc::ptr_eq(watcher, seat));
+            self.watches.retain(|watch| !Arc::ptr_eq(&watch.0, seat));
             self.searching += 1;
         }
     }
@@ -88,13 +114,19 @@ impl Idlers {
 
     /// Wakes a sleeper, unless one will wake by `due` anyway.
     pub(crate) fn wake_for_timer(&mut self, due: Moment) -> Option<Unparker> {
-        if self.watches(due) {
+        if self.watch().is_some_and(|watch| watch <= due) {
             return None;
         }
-        match self.watch.take() {
-            Some((watcher, _)) => Some(self.wake(&watcher)),
-            None => self.wake_one(),
-        }
+        // The soonest watch is worth keeping, for the timer after this one.
+        let keeps = |seat| {
+            self.watches
+                .first()
+                .is_some_and(|watch| Arc::ptr_eq(&watch.0, seat))
+        };
+        let spare = self.watches.get(1).map(|watch| &watch.0);
+        let seat = spare.or_else(|| self.sleepers.iter().rfind(|seat| !keeps(seat)));
+        let seat = seat.or(self.sleepers.last())?.clone();
+        Some(self.wake(&seat))
     }
 
     pub(crate) fn wake_all(&mut self) -> Vec<Unparker> {
@@ -107,12 +139,8 @@ impl Idlers {
         seat.unparker.clone()
     }
 
-    /// When the sleeper that holds the watch will wake.
+    /// The soonest that a sleeper will wake for a timer.
     pub(crate) fn watch(&self) -> Option<Moment> {
-        self.watch.as_ref().map(|watch| watch.1)
-    }
-
-    fn watches(&self, due: Moment) -> bool {
-        self.watch().is_some_and(|watch| watch <= due)
+        self.watches.first().map(|watch| watch.1)
     }
 }

@@ -1,5 +1,6 @@
 //! A worker's life: started, then taking and running tasks, idle in between, until it leaves.
 
+mod alarm;
 mod help;
 mod idle;
 mod idlers;
@@ -20,6 +21,7 @@ use pool_api::sync::{Parker, thread_local};
 use pool_api::{Lane, Task, Unrun};
 pub(crate) use seat::{Run, Seat};
 
+use self::alarm::Alarm;
 use self::idle::Arrival;
 use self::pacing::Pacing;
 use self::seat::Status;
@@ -38,6 +40,7 @@ pub(crate) struct Worker {
     parker: Parker,
     lane: Option<Box<dyn Lane<Task>>>,
     pacing: Pacing,
+    alarm: Alarm,
     /// Tasks being run inside another's wait.
     nesting: Cell<usize>,
     /// Changes to [`Control::vacant`] that have not been reported.
@@ -157,7 +160,7 @@ impl Worker {
         let mut control = pool.lock();
         let ended = match control.accepts(false) {
             true => task
-                .reschedule()
+                .unclaim()
                 .map(|task| pool.queue().push_with_slack(task, usize::MAX)),
             false => Err(task),
         };

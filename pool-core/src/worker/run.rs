@@ -55,10 +55,7 @@ impl Worker {
         timed: bool,
     ) -> Outcome {
         let pool = &*self.pool;
-        let queue_wait = task
-            .is_stamped()
-            .then(Moment::now)
-            .and_then(|now| task.waited(now));
+        let queue_wait = timed.then(|| task.waited(Moment::now)).flatten();
         let stopwatch = Cell::new(None);
         let start = || stopwatch.set(timed.then(|| Stopwatch::start(pool.sampler.is_profiling())));
         let stop = || RunTiming {

@@ -14,8 +14,9 @@ use pool_api::sync::{Parker, Unparker, then_at_thread_exit};
 use pool_api::wait::block_on_uninterrupted;
 use pool_api::{Task, ThreadSpec};
 
+use super::alarm::sharpen_timers;
 use super::seat::Status;
-use super::{CURRENT, Pacing, Seat, Worker, help};
+use super::{Alarm, CURRENT, Pacing, Seat, Worker, help};
 use crate::control::{Control, Locked};
 use crate::pool::Pool;
 
@@ -221,6 +222,7 @@ impl Worker {
             seat,
             parker,
             pacing: Pacing::default(),
+            alarm: Alarm::default(),
             nesting: Cell::new(0),
             vacancies: Cell::new(0),
             short_runs: Cell::new(0),
@@ -243,13 +245,5 @@ impl Worker {
         let mut control = pool.lock();
         control.errands -= 1;
         pool.tend(control);
-    }
-}
-
-/// Linux lets a timed sleep run 50 µs over by default, to batch wake-ups.
-fn sharpen_timers() {
-    #[cfg(target_os = "linux")]
-    if let Err(error) = rustix::thread::set_current_timer_slack(std::num::NonZeroU64::new(1)) {
-        log::debug!("timers may run late: could not lower the timer slack: {error}");
     }
 }

@@ -30,70 +30,84 @@ use crate::timers::Timers;
 /// assert_eq!(queue.next(), Next::At(tomorrow));
 /// ```
 #[doc(alias = "DelayedWorkQueue")]
-pub struct DelayQueue<T> {
-    state: Mutex<State<T>>,
+#[repr(C, align(64))]
+pub struct DelayQueue<T, P = T> {
     /// The length and the earliest due time, for reading with no lock. The time is written first, and
     /// means nothing while the length is 0.
     len: AtomicUsize,
     earliest: AtomicU64,
+    state: Mutex<State<T, P>>,
 }
 
-struct State<T> {
-    timers: Timers<T>,
-    /// The last reading of the clock.
-    now: u64,
+#[repr(C)]
+struct State<T, P> {
+    timers: Timers<T, P>,
     closed: bool,
 }
 
 impl<T> DelayQueue<T> {
     /// An empty queue. It has no bound.
     pub fn new() -> Self {
-        Self {
-            state: Mutex::new(State {
-                timers: Timers::default(),
-                now: 0,
-                closed: false,
-            }),
-            len: AtomicUsize::new(0),
-            earliest: AtomicU64::new(0),
-        }
+        Self::packed()
     }
 
-    fn change<R>(&self, change: impl FnOnce(&mut State<T>) -> R) -> R {
-        let mut state = self.state.lock();
-        let result = change(&mut state);
-        if state.timers.len() > 0 {
-            self.earliest
-                .store(state.timers.earliest(), Ordering::Release);
+    /// An empty queue that keeps distant items in a smaller form, `P`. The conversions run under the
+    /// queue's lock, and must neither panic nor use the queue.
+    ///
+    /// For a pool, [`PackedTask`](pool_api::PackedTask) saves a third of a pending timer's memory:
+    ///
+    /// ```
+    /// use pool_api::{PackedTask, Task};
+    /// use pool_queue_delay::DelayQueue;
+    ///
+    /// let queue = DelayQueue::<Task>::packed::<PackedTask>();
+    /// ```
+    pub fn packed<P: From<T> + Into<T>>() -> DelayQueue<T, P> {
+        DelayQueue {
+            len: AtomicUsize::new(0),
+            earliest: AtomicU64::new(0),
+            state: Mutex::new(State {
+                timers: Timers::default(),
+                closed: false,
+            }),
         }
-        self.len.store(state.timers.len(), Ordering::Release);
-        result
     }
 }
 
-impl<T: Delayed + Send> Queue<T> for DelayQueue<T> {
+impl<T, P: From<T> + Into<T>> DelayQueue<T, P> {
+    #[inline]
+    fn change<R>(&self, change: impl FnOnce(&mut Timers<T, P>) -> R) -> R {
+        let timers = &mut self.state.lock().timers;
+        let result = change(timers);
+        self.publish(timers);
+        result
+    }
+
+    /// Call with the lock held.
+    #[inline]
+    fn publish(&self, timers: &Timers<T, P>) {
+        if timers.len() > 0 {
+            self.earliest.store(timers.earliest(), Ordering::Release);
+        }
+        self.len.store(timers.len(), Ordering::Release);
+    }
+}
+
+impl<T: Delayed + Send, P: From<T> + Into<T> + Send> Queue<T> for DelayQueue<T, P> {
     fn push_with_slack(&self, item: T, _slack: usize) -> Result<(), PushError<T>> {
-        let due = item.due().unwrap_or_else(Moment::now).as_nanos();
-        self.change(|state| {
-            if state.closed {
-                return Err(PushError::Closed(item));
-            }
-            state.timers.push(due, item);
-            Ok(())
-        })
+        let due = item.due().ok_or_else(Moment::now);
+        let mut state = self.state.lock();
+        match due {
+            _ if state.closed => return Err(PushError::Closed(item)),
+            Ok(due) => state.timers.push(due.as_nanos(), item),
+            Err(now) => state.timers.push_ready(now.as_nanos(), item),
+        }
+        self.publish(&state.timers);
+        Ok(())
     }
 
     fn pop(&self) -> Option<T> {
-        if self.is_empty() {
-            return None;
-        }
-        self.change(|state| {
-            // Behind a backlog, an old reading of the clock is good enough for many items.
-            if state.timers.earliest() > state.now {
-                state.now = Moment::now().as_nanos();
-            }
-            state.timers.pop_due(state.now)
-        })
+        self.change(|timers| timers.pop_due(|| Moment::now().as_nanos()))
     }
 
     fn len(&self) -> usize {
@@ -122,11 +136,11 @@ impl<T: Delayed + Send> Queue<T> for DelayQueue<T> {
     }
 
     fn extract(&self, select: &mut dyn FnMut(&T) -> bool) -> Vec<T> {
-        self.change(|state| state.timers.extract(select))
+        self.change(|timers| timers.extract(select))
     }
 
     fn sweep(&self, select: &mut dyn FnMut(&T) -> bool, sink: &mut dyn FnMut(T)) {
-        self.change(|state| state.timers.sweep(select, sink));
+        self.change(|timers| timers.sweep(select, sink));
     }
 
     fn abilities(&self) -> Abilities {
@@ -140,7 +154,7 @@ impl<T> Default for DelayQueue<T> {
     }
 }
 
-impl<T> fmt::Debug for DelayQueue<T> {
+impl<T, P> fmt::Debug for DelayQueue<T, P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("DelayQueue")
             .field("len", &self.len.load(Ordering::Acquire))

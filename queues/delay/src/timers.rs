@@ -1,25 +1,35 @@
 //! Items by due time, in nanoseconds. Most timers are cancelled long before they are due, so none is
 //! sorted until one of the unsorted is the next to leave.
 
+use std::collections::VecDeque;
 use std::mem;
 
 use pool_queue_priority::ladder::Ladder;
 
-/// Up to this many slots of the inbox are kept however few are in use.
+/// Up to this many slots of a list are kept however few are in use.
 const KEPT_SLOTS: usize = 64;
 
-pub(crate) struct Timers<T> {
+/// Among items that are due at the same time, those in `sorted` came first, then those in `inbox`,
+/// then those in `ready`. What every pop writes comes first, to share the lock's cache line.
+#[repr(C)]
+pub(crate) struct Timers<T, P> {
+    /// Items that were due on arrival, which therefore are in order.
+    ready: VecDeque<(u64, T)>,
+    /// The last reading of the clock.
+    now: u64,
     sorted: Ladder<T>,
-    /// Later arrivals than any in `sorted`, in arrival order.
-    inbox: Vec<(u64, T)>,
+    /// Packed, in arrival order.
+    inbox: Vec<(u64, P)>,
     /// The earliest due time in each of the two, or `u64::MAX`.
     first_sorted: u64,
     first_in_inbox: u64,
 }
 
-impl<T> Default for Timers<T> {
+impl<T, P> Default for Timers<T, P> {
     fn default() -> Self {
         Self {
+            ready: VecDeque::new(),
+            now: 0,
             sorted: Ladder::default(),
             inbox: Vec::new(),
             first_sorted: u64::MAX,
@@ -28,23 +38,69 @@ impl<T> Default for Timers<T> {
     }
 }
 
-impl<T> Timers<T> {
+impl<T, P: From<T> + Into<T>> Timers<T, P> {
     pub(crate) fn len(&self) -> usize {
-        self.sorted.len() + self.inbox.len()
+        self.ready.len() + self.sorted.len() + self.inbox.len()
     }
 
     pub(crate) fn earliest(&self) -> u64 {
+        self.first_ready().min(self.first_timer())
+    }
+
+    fn first_ready(&self) -> u64 {
+        self.ready.front().map_or(u64::MAX, |entry| entry.0)
+    }
+
+    fn first_timer(&self) -> u64 {
         self.first_sorted.min(self.first_in_inbox)
+    }
+
+    /// Adds an item that is due `now`, a reading of the clock that another may have overtaken.
+    #[inline]
+    pub(crate) fn push_ready(&mut self, now: u64, item: T) {
+        self.now = self.now.max(now);
+        self.ready.push_back((self.now, item));
     }
 
     #[inline]
     pub(crate) fn push(&mut self, due: u64, item: T) {
+        if due <= self.now
+            && let Some(place) = self.place_behind_ties(due)
+        {
+            return self.ready.insert(place, (due, item));
+        }
         self.first_in_inbox = self.first_in_inbox.min(due);
-        self.inbox.push((due, item));
+        let packed = item.into();
+        // With the growing out of the way, the entry goes from registers straight into its slot.
+        if self.inbox.len() == self.inbox.capacity() {
+            return self.grow_and_push(due, packed);
+        }
+        self.inbox.push((due, packed));
     }
 
-    pub(crate) fn pop_due(&mut self, now: u64) -> Option<T> {
-        if self.earliest() > now {
+    #[cold]
+    fn grow_and_push(&mut self, due: u64, packed: P) {
+        self.inbox.push((due, packed));
+    }
+
+    /// Where the ready items that are due at just this time end, if there are any.
+    fn place_behind_ties(&self, due: u64) -> Option<usize> {
+        let place = self.ready.partition_point(|entry| entry.0 <= due);
+        (self.ready.get(place.checked_sub(1)?)?.0 == due).then_some(place)
+    }
+
+    #[inline]
+    pub(crate) fn pop_due(&mut self, clock: impl FnOnce() -> u64) -> Option<T> {
+        if self.first_ready() < self.first_timer() {
+            self.trim_ready();
+            return self.ready.pop_front().map(|entry| entry.1);
+        }
+        // Behind a backlog, an old reading of the clock is good enough for many items.
+        if self.first_timer() > self.now {
+            self.now = clock();
+        }
+        let now = self.now;
+        if self.first_timer() > now {
             return None;
         }
         if self.first_in_inbox < self.first_sorted {
@@ -55,18 +111,18 @@ impl<T> Timers<T> {
 
     pub(crate) fn extract(&mut self, select: &mut dyn FnMut(&T) -> bool) -> Vec<T> {
         self.sort_inbox();
+        for (due, item) in mem::take(&mut self.ready) {
+            self.sorted.push(due, item);
+        }
         self.change_sorted(|sorted| sorted.extract(select))
     }
 
     pub(crate) fn sweep(&mut self, select: &mut dyn FnMut(&T) -> bool, sink: &mut dyn FnMut(T)) {
-        let mut first = u64::MAX;
-        let picked = self.inbox.extract_if(.., |(due, item)| {
-            let picked = select(item);
-            first = if picked { first } else { first.min(*due) };
-            picked
-        });
-        picked.for_each(|(_, item)| sink(item));
-        self.first_in_inbox = first;
+        self.ready = sift::<T, T>(mem::take(&mut self.ready).into(), select, sink).into();
+        self.trim_ready();
+        self.inbox = sift(mem::take(&mut self.inbox), select, sink);
+        let dues = self.inbox.iter().map(|entry| entry.0);
+        self.first_in_inbox = dues.min().unwrap_or(u64::MAX);
         self.trim_inbox();
         let picked = self.change_sorted(|sorted| sorted.extract(select));
         picked.into_iter().for_each(sink);
@@ -74,7 +130,7 @@ impl<T> Timers<T> {
 
     fn sort_inbox(&mut self) {
         for (due, item) in self.inbox.drain(..) {
-            self.sorted.push(due, item);
+            self.sorted.push(due, item.into());
         }
         let first = mem::replace(&mut self.first_in_inbox, u64::MAX);
         self.first_sorted = self.first_sorted.min(first);
@@ -88,8 +144,41 @@ impl<T> Timers<T> {
     }
 
     fn trim_inbox(&mut self) {
-        if self.inbox.len() < self.inbox.capacity() / 4 {
-            self.inbox.shrink_to(KEPT_SLOTS.max(2 * self.inbox.len()));
+        if let Some(slots) = trimmed(self.inbox.len(), self.inbox.capacity()) {
+            self.inbox.shrink_to(slots);
         }
     }
+
+    #[inline]
+    fn trim_ready(&mut self) {
+        if let Some(slots) = trimmed(self.ready.len(), self.ready.capacity()) {
+            self.ready.shrink_to(slots);
+        }
+    }
+}
+
+/// The capacity to shrink a list to, once it is mostly empty.
+#[inline]
+fn trimmed(len: usize, capacity: usize) -> Option<usize> {
+    (len < capacity / 4 && capacity > KEPT_SLOTS).then(|| KEPT_SLOTS.max(2 * len))
+}
+
+/// Passes the items that `select` picks to `sink`, and returns the rest in the same storage.
+fn sift<T, P: From<T> + Into<T>>(
+    entries: Vec<(u64, P)>,
+    select: &mut dyn FnMut(&T) -> bool,
+    sink: &mut dyn FnMut(T),
+) -> Vec<(u64, P)> {
+    let keep = |(due, packed): (u64, P)| {
+        let item = packed.into();
+        let picked = select(&item);
+        // Unpacking again is cheaper than copying what has only just been written.
+        let packed = P::from(item);
+        if picked {
+            sink(packed.into());
+            return None;
+        }
+        Some((due, packed))
+    };
+    entries.into_iter().filter_map(keep).collect()
 }

@@ -8,6 +8,25 @@ use pool_queue_delay::DelayQueue;
 
 conformance!(delay, Kit::new(Order::Due, |_| DelayQueue::new()));
 
+conformance!(
+    packed,
+    Kit::new(Order::Due, |_| DelayQueue::packed::<Boxed>())
+);
+
+struct Boxed(Box<Item>);
+
+impl From<Item> for Boxed {
+    fn from(item: Item) -> Self {
+        Self(Box::new(item))
+    }
+}
+
+impl From<Boxed> for Item {
+    fn from(boxed: Boxed) -> Self {
+        *boxed.0
+    }
+}
+
 const HOUR: Duration = Duration::from_secs(3600);
 
 #[test]
@@ -45,5 +64,28 @@ fn many_timers_are_extracted_in_due_order_with_ties_as_they_came() {
     for half in [queue.extract(&mut |item| item.id() % 2 == 0), queue.drain()] {
         assert_eq!(half.len(), 10_000);
         assert!(half.is_sorted_by_key(|item| (item.due(), item.id())));
+    }
+}
+
+#[test]
+fn ties_with_an_item_that_was_due_on_arrival_leave_as_they_came() {
+    let removals: [fn(&DelayQueue<Item>) -> Vec<Item>; 2] = [
+        |queue| std::iter::from_fn(|| queue.pop()).collect(),
+        |queue| queue.drain(),
+    ];
+    for remove_all in removals {
+        let queue = DelayQueue::new();
+        while Moment::now() == Moment::ORIGIN {}
+        queue.push(Item::new(1)).unwrap();
+        let Next::At(arrival) = queue.next() else {
+            panic!("the queue tells due times");
+        };
+        while Moment::now() <= arrival {}
+        queue.push(Item::new(4)).unwrap();
+        queue.push(Item::new(2).due_at(arrival)).unwrap();
+        queue.push(Item::new(3).due_at(arrival)).unwrap();
+        queue.push(Item::new(0).due_at(Moment::ORIGIN)).unwrap();
+        let ids: Vec<_> = remove_all(&queue).iter().map(Item::id).collect();
+        assert_eq!(ids, [0, 1, 2, 3, 4]);
     }
 }

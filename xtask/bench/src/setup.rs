@@ -10,7 +10,7 @@ use pool_executors::policies::{Abort, CallerRuns, Discard, DiscardOldest, Wait};
 use pool_executors::queues::{
     ArrayQueue, DelayQueue, LinkedQueue, PriorityQueue, SynchronousQueue, WorkStealingQueue,
 };
-use pool_executors::{Builder, PRESET_CAPACITY, RejectionPolicy, ThreadPoolExecutor};
+use pool_executors::{Builder, PRESET_CAPACITY, PackedTask, RejectionPolicy, ThreadPoolExecutor};
 use pool_metrics::PoolMetrics;
 use pool_plugin_loader::Plugin;
 use pool_plugin_shed::Shed;
@@ -40,7 +40,7 @@ fn builder(queue: QueueKind, capacity: Option<usize>) -> Result<Builder> {
         QueueKind::Array => Pool::builder(ArrayQueue::new(capacity.unwrap_or(ARRAY_CAPACITY))?),
         QueueKind::Synchronous => Pool::builder(SynchronousQueue::new()),
         QueueKind::Priority => Pool::builder(PriorityQueue::bounded(bound)?),
-        QueueKind::Delay => Pool::builder(DelayQueue::new()),
+        QueueKind::Delay => Pool::builder(DelayQueue::packed::<PackedTask>()),
         QueueKind::WorkStealing => Pool::builder(WorkStealingQueue::bounded(bound)?),
     })
 }

@@ -172,7 +172,7 @@ fn a_periodic_task_starts_no_run_after_its_cancel() {
         let run = |task: Task| {
             let mut claimed = task.claim()?;
             claimed.run(&[], || {});
-            claimed.reschedule().ok()
+            claimed.unclaim().ok()
         };
         let runner = spawn(move || run(task).and_then(run));
         let under_way = handle.cancel() == Cancellation::Interrupted;

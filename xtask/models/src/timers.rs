@@ -44,6 +44,26 @@ fn the_watcher_hands_on_the_watch_before_it_blocks() {
 }
 
 #[test]
+fn two_watchers_leave_no_timer_unwatched_when_both_block() {
+    explore(1, || {
+        let (pool, release) = (timers(3), Gate::default());
+        let started = [Gate::default(), Gate::default()];
+        pool.schedule(3 * SECOND, release.opener()).unwrap();
+        for (delay, started) in [2 * SECOND, SECOND].into_iter().zip(&started) {
+            let (announce, wait) = (started.opener(), release.waiter());
+            pool.schedule(delay, move || (announce(), wait())).unwrap();
+        }
+        for started in started.iter().rev() {
+            advance_clock(SECOND);
+            started.pass();
+        }
+        advance_clock(SECOND);
+        release.pass();
+        audit(&pool, 3);
+    });
+}
+
+#[test]
 fn a_watcher_that_times_out_leaves_the_timer_watched() {
     explore(2, || {
         let builder = delaying(2).keep_alive(SECOND).core_timeout(true);

@@ -4,7 +4,7 @@ use pool_executors::queues::{
     ArrayQueue, DelayQueue, LinkedQueue, PriorityQueue, SynchronousQueue, WorkStealingQueue,
 };
 use pool_executors::{
-    Abilities, Builder, CapacityError, Eviction, Lane, Next, PushError, Queue, Task,
+    Abilities, Builder, CapacityError, Eviction, Lane, Next, PackedTask, PushError, Queue, Task,
     ThreadPoolExecutor,
 };
 
@@ -43,7 +43,7 @@ impl QueueKind {
     ) -> Result<Builder, CapacityError> {
         Ok(match (self, capacity) {
             (Self::Synchronous, _) => over(SynchronousQueue::new(), lags),
-            (Self::Delay, _) => over(DelayQueue::new(), lags),
+            (Self::Delay, _) => over(DelayQueue::packed::<PackedTask>(), lags),
             (Self::Array, n) => over(ArrayQueue::new(n.unwrap_or(0))?, lags),
             (Self::Linked, None) => over(LinkedQueue::unbounded(), lags),
             (Self::Linked, Some(n)) => over(LinkedQueue::bounded(n)?, lags),

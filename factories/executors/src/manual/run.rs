@@ -85,7 +85,7 @@ impl Machine {
         state.stats.periodic_runs += 1;
         let ended = match state.is_shutdown() {
             true => Some(task),
-            false => task.reschedule().map(|next| state.enqueue(next)).err(),
+            false => task.unclaim().map(|next| state.enqueue(next)).err(),
         };
         ended.inspect(|_| state.stats.count_unrun(Unrun::Cancelled))
     }

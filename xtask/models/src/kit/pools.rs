@@ -4,8 +4,8 @@ use std::io;
 use std::time::Duration;
 
 use pool_api::{
-    Executor, ExecutorExt, ExecutorService, Rejection, Stats, TaskHandle, ThreadFactory,
-    ThreadSpec, Verdict,
+    Executor, ExecutorExt, ExecutorService, PackedTask, Rejection, Stats, TaskHandle,
+    ThreadFactory, ThreadSpec, Verdict,
 };
 use pool_core::{Builder, ThreadPoolExecutor, Threads};
 use pool_queue_delay::DelayQueue;
@@ -31,7 +31,7 @@ pub(crate) fn hand_off(threads: impl Into<Threads>) -> Builder {
 }
 
 pub(crate) fn delaying(threads: impl Into<Threads>) -> Builder {
-    ThreadPoolExecutor::builder(DelayQueue::new()).threads(threads)
+    ThreadPoolExecutor::builder(DelayQueue::packed::<PackedTask>()).threads(threads)
 }
 
 /// A policy with one answer.

@@ -2,6 +2,8 @@
 
 use std::sync::mpsc::RecvTimeoutError;
 
+use pool_executors::PackedTask;
+
 use super::*;
 
 const WATCHDOG: Duration = Duration::from_secs(60);
@@ -37,7 +39,7 @@ impl Kind {
             Array => Pool::builder(ArrayQueue::new(capacity).unwrap()),
             Linked => Pool::builder(LinkedQueue::bounded(capacity).unwrap()),
             Priority => Pool::builder(PriorityQueue::bounded(capacity).unwrap()),
-            Delay => Pool::builder(DelayQueue::new()),
+            Delay => Pool::builder(DelayQueue::packed::<PackedTask>()),
             WorkStealing => Pool::builder(WorkStealingQueue::bounded(capacity).unwrap()),
         };
         builder.threads(1)
