@@ -60,14 +60,24 @@ impl<T> TaskHandle<T> {
         self.0.try_take().expect("the value was already awaited")
     }
 
+    /// Like [`join`](Self::join), but gives the handle back unless the task is done.
+    #[doc(alias = "resultNow")]
+    #[inline(always)]
+    pub fn try_join(mut self) -> Result<Result<T, JoinError>, Self> {
+        match self.0.try_take() {
+            Some(output) => Ok(output),
+            None => {
+                assert!(self.0.has_output_left(), "the value was already awaited");
+                Err(self)
+            }
+        }
+    }
+
     /// Like [`join`](Self::join), but gives the handle back if `timeout` passes first or the
     /// waiting task is interrupted. It never runs the task.
     pub fn join_timeout(self, timeout: Duration) -> Result<Result<T, JoinError>, Self> {
-        if self.wait_timeout(timeout) {
-            Ok(self.join())
-        } else {
-            Err(self)
-        }
+        self.wait_timeout(timeout);
+        self.try_join()
     }
 
     /// Waits as [`join`](Self::join) does, but leaves the value in the handle. It fails only with

@@ -50,7 +50,9 @@ static REGISTRY: RwLock<Registry> = RwLock::new(Registry {
 impl HostId {
     pub(crate) fn find(self) -> Option<Arc<dyn Host>> {
         // Spares threads that cancel a lock which all the hosts share.
-        std::thread_local!(static LAST: RefCell<Option<(HostId, Weak<dyn Host>)>> = const { RefCell::new(None) });
+        std::thread_local! {
+            static LAST: RefCell<Option<(HostId, Weak<dyn Host>)>> = const { RefCell::new(None) };
+        }
         let again = LAST.try_with(|last| match &*last.borrow() {
             Some((id, host)) if *id == self => host.upgrade(),
             _ => None,
@@ -64,7 +66,8 @@ impl HostId {
     }
 }
 
-/// Keeps a [`Host`] reachable by its id. The host holds it, built with [`Arc::new_cyclic`].
+/// Keeps a [`Host`] reachable by its id. The host holds it, built with [`Arc::new_cyclic`]. A host
+/// that outlives its registration may still be called.
 #[derive(Debug)]
 pub struct Registration(HostId);
 
@@ -95,6 +98,7 @@ impl Drop for Registration {
         registry.hosts.remove(&self.0);
         let was_last = registry.hosts.is_empty();
         drop(registry);
+        // A program that is done with its executors has no use for spare tasks' memory.
         if was_last {
             crate::task::empty_depots();
         }

@@ -2,7 +2,8 @@
 //!
 //! A handle cancels a task by claiming it, wherever it is queued. The shell stays behind and is
 //! counted as *vacant*, so it takes no room. Workers drop shells as they reach them, and the queue
-//! is purged when they outnumber the live tasks three to one, which makes cancelling amortised constant time.
+//! is purged when they outnumber the live tasks three to one, which makes cancelling amortised
+//! constant time.
 
 use pool_api::host::{Claimed, Host, TaskKey};
 use pool_api::{Task, TaskInfo, Unrun};

@@ -10,7 +10,7 @@
 //!    settling `Ticket` if the receiver had detached before. The state word orders the two steps,
 //!    so exactly one of them sees the other's.
 //!
-//! Every step is `AcqRel`, so each owner sees the writes of the one before.
+//! Every step is `AcqRel` and every look is `Acquire`, so each owner sees the writes of the one before.
 
 use std::mem::{self, ManuallyDrop};
 use std::ptr::{self, NonNull};
@@ -270,8 +270,8 @@ impl Drop for Stub {
 /// # Safety
 /// The caller holds the claim and gives it up. The stage holds an output.
 #[inline]
-unsafe fn settle(Cell { header, slot }: &Cell<dyn Runnable>, cancelled: bool) {
-    let before = header.state.settle(cancelled);
+unsafe fn settle(Cell { header, slot }: &Cell<dyn Runnable>, mark_cancelled: bool) {
+    let before = header.state.settle(mark_cancelled);
     if before.is_detached() {
         // SAFETY: invariant 3: the receiver left before the task was done.
         unsafe { slot.discard_output(header) };
@@ -280,7 +280,8 @@ unsafe fn settle(Cell { header, slot }: &Cell<dyn Runnable>, cancelled: bool) {
     }
 }
 
-/// The claim that a canceller has won. Dropping it drops the work and settles the task.
+/// The claim that a canceller has won, marking the task as cancelled.
+/// Dropping it drops the work and settles the task.
 pub(super) struct Cancelled<'a>(&'a Cell<dyn Runnable>);
 
 impl Cancelled<'_> {
@@ -296,7 +297,7 @@ impl Drop for Cancelled<'_> {
         // SAFETY: invariant 2: this holds the claim, and is going. Abandoning leaves an output.
         unsafe {
             self.0.slot.abandon(JoinError::Cancelled);
-            settle(self.0, true);
+            settle(self.0, false);
         }
     }
 }

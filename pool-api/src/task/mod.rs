@@ -128,7 +128,7 @@ impl Task {
 
     /// Starts the task no sooner than `delay` after it is submitted. A pool whose queue cannot hold
     /// it back refuses it.
-    #[inline]
+    #[inline(always)]
     pub fn delay(mut self, delay: Duration) -> Self {
         self.tracked().delay = Some(Delay::new(delay));
         self
@@ -155,7 +155,7 @@ impl Task {
 
     /// Makes `shutdown_now` cancel the task rather than return it, because its submitter is blocked
     /// until it ends.
-    #[inline]
+    #[inline(always)]
     pub fn tethered(mut self) -> Self {
         self.tracked().tethered = true;
         self
@@ -195,7 +195,7 @@ impl Task {
     }
 
     /// The tracked form, into which an inline closure is moved on first need.
-    #[inline]
+    #[inline(always)]
     fn tracked(&mut self) -> &mut Tracked {
         if let Body::Inline(closure) = &mut self.body {
             let closure = std::mem::replace(closure, InlineFn::new(|| None));

@@ -4,13 +4,13 @@ use std::fmt;
 use std::mem::ManuallyDrop;
 
 use super::cell::Stub;
-use super::{Body, Stamp, Task, Tracked};
+use super::{Body, Stamp, Task, Tracked, recycling};
 
 /// A [`Task`] in 16 bytes, for a queue that may hold millions. It converts both ways with `From`, and
 /// loses nothing.
 ///
-/// A timer without attributes has all that it needs in the allocation that it shares with its handle.
-/// Any other task is boxed.
+/// A waiting task that shares memory with a handle needs no more, unless it has an attribute, a stamp,
+/// or a delay that no executor has started. Any other task is boxed.
 pub struct PackedTask(Form);
 
 const _: () = assert!(size_of::<PackedTask>() <= 16);
@@ -40,7 +40,8 @@ impl From<Task> for PackedTask {
         {
             return Self(Form::Bare(stub));
         }
-        Self(Form::Whole(Box::new(ManuallyDrop::into_inner(task))))
+        let task = ManuallyDrop::into_inner(task);
+        Self(Form::Whole(Box::write(recycling::vacant(), task)))
     }
 }
 
@@ -49,7 +50,7 @@ impl From<PackedTask> for Task {
     fn from(packed: PackedTask) -> Self {
         match packed.0 {
             Form::Bare(stub) => Self::from_body(Body::Tracked(Tracked::new(stub.into()))),
-            Form::Whole(task) => *task,
+            Form::Whole(task) => recycling::unbox(task),
         }
     }
 }

@@ -16,6 +16,11 @@ impl<T> Receiver<T> {
         header.is_none_or(|header| header.state.load().is_done())
     }
 
+    #[inline]
+    pub(crate) fn has_output_left(&self) -> bool {
+        self.header().is_some()
+    }
+
     /// [`is_done`](Self::is_done), when the output is about to be taken.
     #[inline]
     pub(crate) fn is_ready_to_take(&self) -> bool {

@@ -15,9 +15,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// The sizes that are recycled are those below this many words. AddressSanitizer can find a use after
-/// free only in memory that is really freed.
-const SIZES: usize = if cfg!(pool_asan) { 1 } else { 65 };
+/// The sizes that are recycled are those below this many words.
+const SIZES: usize = 65;
 /// How many blocks are traded at once. A thread keeps at most two batches of a size.
 const BATCH: usize = 32;
 /// The most that a depot keeps.
@@ -84,8 +83,8 @@ pub(super) fn unbox<T>(boxed: Box<T>) -> T {
 
 /// Drops the value in a box, and keeps the memory.
 #[inline]
-pub(super) fn discard<T: ?Sized>(boxed: Box<T>) {
-    let Some(words) = words(Layout::for_value(&*boxed)) else {
+pub(super) fn discard<T>(boxed: Box<T>) {
+    let Some(words) = words(Layout::new::<T>()) else {
         return;
     };
     let value = NonNull::from(Box::leak(boxed));
@@ -97,8 +96,9 @@ pub(super) fn discard<T: ?Sized>(boxed: Box<T>) {
 /// Frees the blocks that belong to no thread.
 pub(crate) fn empty_depots() {
     for (words, depot) in DEPOTS.iter().enumerate() {
-        let blocks = std::mem::take(&mut *depot.lock());
-        free(blocks, words);
+        let mut blocks = depot.lock();
+        depot.stocked.store(false, Relaxed);
+        free(std::mem::take(&mut *blocks), words);
     }
 }
 
@@ -109,8 +109,9 @@ impl Drop for Emptied {
     #[inline]
     fn drop(&mut self) {
         let Self(block, words) = *self;
-        let shelved = SHELVES.try_with(|shelves| shelves.put(Block(block), words));
-        if shelved.is_err() {
+        let shelve = || SHELVES.try_with(|shelves| shelves.put(Block(block), words));
+        // AddressSanitizer can find a use after free only in memory that is really freed.
+        if cfg!(pool_asan) || shelve().is_err() {
             free([Block(block)], words);
         }
     }

@@ -148,21 +148,21 @@ impl State {
         }
     }
 
-    /// Claimed → done. Returns the state before.
+    /// Claimed → done, and cancelled if `mark_cancelled`, which it must not be already. Returns the
+    /// state before.
     #[inline]
-    pub(super) fn settle(&self, cancelled: bool) -> Snapshot {
-        // Only the claim's holder sets either flag, so they can be added. That is one instruction,
-        // where `fetch_or` with a result is a loop.
-        let unmarked = cancelled && self.0.load(Relaxed) & CANCELLED == 0;
-        let flags = if unmarked { DONE | CANCELLED } else { DONE };
-        Snapshot(self.0.fetch_add(flags, AcqRel))
+    pub(super) fn settle(&self, mark_cancelled: bool) -> Snapshot {
+        let flags = DONE | if mark_cancelled { CANCELLED } else { 0 };
+        // One instruction, where `fetch_or` with a result is a loop.
+        let before = self.0.fetch_add(flags, AcqRel);
+        debug_assert_eq!(before & flags, 0);
+        Snapshot(before)
     }
 
-    /// Records that the handle is gone. Returns the state before.
+    /// Records that the handle is gone, unless the task is done. Returns the state before.
     #[inline]
     pub(super) fn detach(&self) -> Snapshot {
         match self.load() {
-            // Nobody is left to tell.
             now if now.is_done() => now,
             _ => Snapshot(self.0.fetch_add(DETACHED, AcqRel)),
         }

@@ -90,8 +90,8 @@ impl Pool {
         let due = receipt.and_then(|receipt| receipt.due);
         if self.adopt(&mut task, due) {
             if receipt.is_some_and(|receipt| receipt.too_early) {
-                let cancelled = self.refuse_for(task, RejectReason::CannotDelay);
-                return cancelled.inspect(|()| self.acknowledge(receipt));
+                let refused = self.refuse_for(task, RejectReason::CannotDelay);
+                return refused.inspect(|()| self.acknowledge(receipt));
             }
             let worker = self.is_own_worker().then(Worker::current).flatten();
             let closing = mode.any(Mode::OWN_ONLY) && worker.is_none();
@@ -149,6 +149,7 @@ impl Pool {
     /// Returns false, having counted it, if the task was cancelled before it got here.
     #[inline(always)]
     fn adopt(&self, task: &mut Task, due: Option<Moment>) -> bool {
+        // A periodic task keeps its stamp, so its runs stay timed however short they are.
         if self
             .sampler
             .picks_submission(due.is_some() && !task.is_periodic())

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::hint::spin_loop;
 
 use pool_api::sync::{CAN_SPIN, Parker};
-use pool_api::{Moment, Queue, Task};
+use pool_api::{Moment, Next, Queue, Task};
 
 /// In nanoseconds. Two steps up for a late waking and one down for an early one settle where two
 /// in three are early.
@@ -19,7 +19,7 @@ pub(super) struct Alarm {
 }
 
 impl Alarm {
-    /// Returns at `due`, or sooner if the worker is woken.
+    /// Returns at `due`, or sooner if it is woken while parked or the queue's next item changes.
     pub(super) fn wait(&self, parker: &Parker, due: Moment, queue: &dyn Queue<Task>) {
         if !CAN_SPIN {
             return park_until(parker, due);
@@ -27,13 +27,14 @@ impl Alarm {
         let early = Moment::from_nanos(due.as_nanos().saturating_sub(self.lead.get()));
         if Moment::now() < early {
             park_until(parker, early);
-            self.lead.set(match Moment::now() {
-                woken if woken < early => return,
-                in_time if in_time < due => self.lead.get().saturating_sub(STEP),
-                _ => LONGEST_LEAD.min(self.lead.get() + 2 * STEP),
-            });
         }
-        while Moment::now() < due && !queue.next().is_due() {
+        // With no time to park it counts as early, so that close timers wear a long lead down.
+        self.lead.set(match Moment::now() {
+            woken if woken < early => return,
+            in_time if in_time < due => self.lead.get().saturating_sub(STEP),
+            _ => LONGEST_LEAD.min(self.lead.get() + 2 * STEP),
+        });
+        while queue.next() == Next::At(due) && Moment::now() < due {
             spin_loop();
         }
     }

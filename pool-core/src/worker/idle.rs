@@ -100,7 +100,7 @@ impl Worker {
     }
 
     /// Sleeps until woken, the next timer, or `expiry`. Tending is the "announce, fence, look
-    /// again": if a task slipped in, it wakes the top sleeper, which is this one.
+    /// again": if a task slipped in, it wakes a sleeper, perhaps this one.
     fn sleep<'a>(&'a self, mut control: Locked<'a>, expiry: Moment) -> Locked<'a> {
         let pool = &*self.pool;
         let queue = pool.queue();
@@ -114,9 +114,11 @@ impl Worker {
         };
         pool.tend_without_growing(control);
         match watch {
-            Some(Watch::First(due)) if due < expiry => self.alarm.wait(&self.parker, due, queue),
-            Some(Watch::Second(due)) => park_until(&self.parker, due.min(expiry)),
-            _ => park_until(&self.parker, expiry),
+            Some(Watch { due, runs: true }) if due < expiry => {
+                self.alarm.wait(&self.parker, due, queue)
+            }
+            Some(Watch { due, .. }) => park_until(&self.parker, due.min(expiry)),
+            None => park_until(&self.parker, expiry),
         }
         let mut control = pool.lock();
         control.idlers.get_up(&self.seat);

@@ -12,12 +12,11 @@ use super::Seat;
 const WATCHERS: usize = 2;
 
 /// A sleeper's duty to wake for a timer.
-#[derive(Clone, Copy)]
-pub(super) enum Watch {
-    /// It is the one to run the timer.
-    First(Moment),
-    /// It is there to take over the watch.
-    Second(Moment),
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Watch {
+    pub(super) due: Moment,
+    /// Whether it is there to run the timer, or only to take over the watch.
+    pub(super) runs: bool,
 }
 
 #[derive(Default)]
@@ -29,7 +28,7 @@ pub(crate) struct Idlers {
     /// Most recently asleep last.
     sleepers: Vec<Arc<Seat>>,
     /// Sleepers that will wake for a timer, and when, soonest first.
-    watches: Vec<(Arc<Seat>, Moment)>,
+    watches: Vec<(Arc<Seat>, Watch)>,
     /// A sleeper is past its keep-alive, and stays only because tasks are queued.
     pub(super) lingering: bool,
 }
@@ -81,19 +80,17 @@ impl Idlers {
         due: Moment,
         timers: usize,
     ) -> Option<Watch> {
-        let in_time = self.watches.partition_point(|watch| watch.1 <= due);
+        let in_time = self.watches.partition_point(|watch| watch.1.due <= due);
         if in_time >= timers.clamp(1, WATCHERS) {
             return None;
         }
-        let taken = self.watches.iter().any(|watch| watch.1 == due);
-        self.watches.insert(in_time, (seat.clone(), due));
+        let runner = Watch { due, runs: true };
+        let runs = self.watches.iter().all(|watch| watch.1 != runner);
+        let watch = Watch { due, runs };
+        self.watches.insert(in_time, (seat.clone(), watch));
         // A watcher that is forgotten wakes once for nothing.
         self.watches.truncate(WATCHERS);
-        Some(if taken {
-            Watch::Second(due)
-        } else {
-            Watch::First(due)
-        })
+        Some(watch)
     }
 
     /// Asleep → searching, if nobody has done that for the worker already.
@@ -141,6 +138,6 @@ impl Idlers {
 
     /// The soonest that a sleeper will wake for a timer.
     pub(crate) fn watch(&self) -> Option<Moment> {
-        self.watches.first().map(|watch| watch.1)
+        self.watches.first().map(|watch| watch.1.due)
     }
 }

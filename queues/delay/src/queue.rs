@@ -5,6 +5,7 @@ use std::fmt;
 use pool_api::sync::Mutex;
 use pool_api::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use pool_api::{Abilities, Delayed, Moment, Next, PushError, Queue};
+use pool_queue_priority::ladder::Ladder;
 
 use crate::timers::Timers;
 
@@ -51,10 +52,11 @@ impl<T> DelayQueue<T> {
         Self::packed()
     }
 
-    /// An empty queue that keeps distant items in a smaller form, `P`. The conversions run under the
+    /// An empty queue that keeps items with a due time in a smaller form, `P`. The conversions run under the
     /// queue's lock, and must neither panic nor use the queue.
     ///
-    /// For a pool, [`PackedTask`](pool_api::PackedTask) saves a third of a pending timer's memory:
+    /// For a pool, [`PackedTask`](pool_api::PackedTask) saves a third of the memory of a timer
+    /// that has no attributes:
     ///
     /// ```
     /// use pool_api::{PackedTask, Task};
@@ -107,6 +109,7 @@ impl<T: Delayed + Send, P: From<T> + Into<T> + Send> Queue<T> for DelayQueue<T, 
     }
 
     fn pop(&self) -> Option<T> {
+        // No look at the length first: behind a backlog that would fetch the lock's line twice.
         self.change(|timers| timers.pop_due(|| Moment::now().as_nanos()))
     }
 
@@ -136,11 +139,13 @@ impl<T: Delayed + Send, P: From<T> + Into<T> + Send> Queue<T> for DelayQueue<T, 
     }
 
     fn extract(&self, select: &mut dyn FnMut(&T) -> bool) -> Vec<T> {
-        self.change(|timers| timers.extract(select))
+        let mut picked = Ladder::default();
+        self.change(|timers| timers.sweep(select, |due, item| picked.push(due, item)));
+        picked.extract(&mut |_| true)
     }
 
     fn sweep(&self, select: &mut dyn FnMut(&T) -> bool, sink: &mut dyn FnMut(T)) {
-        self.change(|timers| timers.sweep(select, sink));
+        self.change(|timers| timers.sweep(select, |_, item| sink(item)));
     }
 
     fn abilities(&self) -> Abilities {

@@ -13,12 +13,12 @@ const KEPT_SLOTS: usize = 64;
 /// then those in `ready`. What every pop writes comes first, to share the lock's cache line.
 #[repr(C)]
 pub(crate) struct Timers<T, P> {
-    /// Items that were due on arrival, which therefore are in order.
+    /// Items with no due time, under the time they came, and later ties with them. They are in order.
     ready: VecDeque<(u64, T)>,
     /// The last reading of the clock.
     now: u64,
-    sorted: Ladder<T>,
-    /// Packed, in arrival order.
+    sorted: Ladder<P>,
+    /// In arrival order.
     inbox: Vec<(u64, P)>,
     /// The earliest due time in each of the two, or `u64::MAX`.
     first_sorted: u64,
@@ -106,41 +106,46 @@ impl<T, P: From<T> + Into<T>> Timers<T, P> {
         if self.first_in_inbox < self.first_sorted {
             self.sort_inbox();
         }
-        self.change_sorted(|sorted| sorted.pop_first_up_to(now))
+        let packed = self.sorted.pop_first_up_to(now);
+        self.note_first_sorted();
+        packed.map(P::into)
     }
 
-    pub(crate) fn extract(&mut self, select: &mut dyn FnMut(&T) -> bool) -> Vec<T> {
-        self.sort_inbox();
-        for (due, item) in mem::take(&mut self.ready) {
-            self.sorted.push(due, item);
-        }
-        self.change_sorted(|sorted| sorted.extract(select))
-    }
+    /// Passes the items that `select` picks to `sink` with their due times, ties as they came.
+    pub(crate) fn sweep(
+        &mut self,
+        select: &mut dyn FnMut(&T) -> bool,
+        mut sink: impl FnMut(u64, T),
+    ) {
+        self.sorted
+            .filter_map(|entry| sift(entry, select, &mut sink));
+        self.note_first_sorted();
 
-    pub(crate) fn sweep(&mut self, select: &mut dyn FnMut(&T) -> bool, sink: &mut dyn FnMut(T)) {
-        self.ready = sift::<T, T>(mem::take(&mut self.ready).into(), select, sink).into();
-        self.trim_ready();
-        self.inbox = sift(mem::take(&mut self.inbox), select, sink);
+        let inbox = mem::take(&mut self.inbox).into_iter();
+        self.inbox = inbox
+            .filter_map(|entry| sift(entry, select, &mut sink))
+            .collect();
         let dues = self.inbox.iter().map(|entry| entry.0);
         self.first_in_inbox = dues.min().unwrap_or(u64::MAX);
         self.trim_inbox();
-        let picked = self.change_sorted(|sorted| sorted.extract(select));
-        picked.into_iter().for_each(sink);
+
+        let ready = mem::take(&mut self.ready).into_iter();
+        self.ready = ready
+            .filter_map(|entry| sift::<T, T>(entry, select, &mut sink))
+            .collect();
     }
 
     fn sort_inbox(&mut self) {
         for (due, item) in self.inbox.drain(..) {
-            self.sorted.push(due, item.into());
+            self.sorted.push(due, item);
         }
         let first = mem::replace(&mut self.first_in_inbox, u64::MAX);
         self.first_sorted = self.first_sorted.min(first);
         self.trim_inbox();
     }
 
-    fn change_sorted<R>(&mut self, change: impl FnOnce(&mut Ladder<T>) -> R) -> R {
-        let result = change(&mut self.sorted);
+    fn note_first_sorted(&mut self) {
         self.first_sorted = self.sorted.first_key().unwrap_or(u64::MAX);
-        result
     }
 
     fn trim_inbox(&mut self) {
@@ -163,22 +168,20 @@ fn trimmed(len: usize, capacity: usize) -> Option<usize> {
     (len < capacity / 4 && capacity > KEPT_SLOTS).then(|| KEPT_SLOTS.max(2 * len))
 }
 
-/// Passes the items that `select` picks to `sink`, and returns the rest in the same storage.
+/// Gives an entry back, unless `select` picks its item for `sink`.
+#[inline]
 fn sift<T, P: From<T> + Into<T>>(
-    entries: Vec<(u64, P)>,
+    (due, packed): (u64, P),
     select: &mut dyn FnMut(&T) -> bool,
-    sink: &mut dyn FnMut(T),
-) -> Vec<(u64, P)> {
-    let keep = |(due, packed): (u64, P)| {
-        let item = packed.into();
-        let picked = select(&item);
-        // Unpacking again is cheaper than copying what has only just been written.
-        let packed = P::from(item);
-        if picked {
-            sink(packed.into());
-            return None;
-        }
-        Some((due, packed))
-    };
-    entries.into_iter().filter_map(keep).collect()
+    sink: &mut impl FnMut(u64, T),
+) -> Option<(u64, P)> {
+    let item = packed.into();
+    let picked = select(&item);
+    // Unpacking again is cheaper than copying what has only just been written.
+    let packed = P::from(item);
+    if picked {
+        sink(due, packed.into());
+        return None;
+    }
+    Some((due, packed))
 }

@@ -3,12 +3,12 @@
 
 mod chunks;
 
-use std::fmt;
+use std::{fmt, mem};
 
 use crossbeam_utils::CachePadded;
-use pool_api::sync::Mutex;
 use pool_api::sync::atomic::AtomicUsize;
 use pool_api::sync::atomic::Ordering::{Acquire, Release};
+use pool_api::sync::{Mutex, MutexGuard};
 use pool_api::{Abilities, CapacityError, PushError, Queue};
 pub use pool_queue_blocking::{BlockingQueue, PutError, TakeError};
 
@@ -100,6 +100,37 @@ impl<T> LinkedQueue<T> {
     }
 }
 
+impl<T> LinkedQueue<T> {
+    /// The head chunk, locked and with an item in it, unless the queue is empty.
+    #[inline(always)]
+    fn front(&self) -> Option<MutexGuard<'_, Chunk<T>>> {
+        let mut head = self.head.state.lock();
+        if head.is_empty() {
+            if self.tail.count() == self.head.count() {
+                return None;
+            }
+            self.tail.state.lock().chunks.refill(&mut head);
+        }
+        Some(head)
+    }
+
+    /// For the work-stealing queue: moves the next chunk of items to `other`, which is empty and is
+    /// never pushed to, unless the chunk has fewer than `at_least`. They count in `other` before they
+    /// stop counting here. Returns whether it did.
+    #[doc(hidden)]
+    pub fn hand_over_chunk(&self, other: &Self, at_least: usize) -> bool {
+        let Some(mut head) = self.front().filter(|head| head.len() >= at_least) else {
+            return false;
+        };
+        let mut others_head = other.head.state.lock();
+        assert!(others_head.is_empty(), "a chunk goes to an empty queue");
+        mem::swap(&mut *head, &mut *others_head);
+        other.tail.advance(others_head.len());
+        self.head.advance(others_head.len());
+        true
+    }
+}
+
 impl<T: Send> Queue<T> for LinkedQueue<T> {
     #[inline]
     fn push_with_slack(&self, item: T, slack: usize) -> Result<(), PushError<T>> {
@@ -124,13 +155,7 @@ impl<T: Send> Queue<T> for LinkedQueue<T> {
 
     #[inline]
     fn pop(&self) -> Option<T> {
-        let mut head = self.head.state.lock();
-        if head.is_empty() {
-            if self.tail.count() == self.head.count() {
-                return None;
-            }
-            self.tail.state.lock().chunks.refill(&mut head);
-        }
+        let mut head = self.front()?;
         self.head.advance(1);
         chunks::pop(&mut head)
     }

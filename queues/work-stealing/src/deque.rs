@@ -5,10 +5,13 @@ use std::sync::Arc;
 use crossbeam_deque::{Steal, Stealer, Worker};
 use crossbeam_utils::{Backoff, CachePadded};
 use pool_api::sync::atomic::{AtomicBool, AtomicUsize, Ordering, fence};
+use pool_queue_linked::LinkedQueue;
 
 /// The end of a deque that anyone may use.
 pub(crate) struct Deque<T> {
     stealer: Stealer<T>,
+    /// Beside the deque: a chunk of an inlet that the owner has taken to work through.
+    pub(crate) share: LinkedQueue<T>,
     steps: CachePadded<Steps>,
 }
 
@@ -68,12 +71,18 @@ impl<T> Owner<T> {
         let worker = Worker::new_lifo();
         let deque = Arc::new(Deque {
             stealer: worker.stealer(),
+            share: LinkedQueue::unbounded(),
             steps: CachePadded::new(Steps {
                 pushing: AtomicBool::new(false),
                 peeks: AtomicUsize::new(0),
             }),
         });
         Self { worker, deque }
+    }
+
+    #[inline]
+    pub(crate) fn share(&self) -> &LinkedQueue<T> {
+        &self.deque.share
     }
 
     pub(crate) fn deque(&self) -> Arc<Deque<T>> {

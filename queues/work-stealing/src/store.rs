@@ -1,16 +1,18 @@
 //! Everywhere an item can be, and the order in which to look.
 //!
-//! An item stays where it was pushed, with one exception: a deque cannot be filtered, so `extract`
-//! first sweeps the deques into the spill. Whoever must not miss an item looks along that path:
-//! the deques, then whether a sweep is under way, then the spill.
+//! An item stays where it was pushed, with two exceptions. A worker takes a chunk of a long inlet as
+//! its *share*. And a deque cannot be filtered, so `extract` first sweeps the deques into the spill.
+//! Whoever must not miss an item looks along those paths: the inlets and then the shares; the deques,
+//! then whether a sweep is under way, then the spill.
 
 use std::cell::Cell;
 use std::iter;
 use std::sync::Arc;
+use std::time::Duration;
 
 use pool_api::sync::Mutex;
 use pool_api::sync::atomic::{AtomicBool, Ordering, fence};
-use pool_api::{PushError, Queue};
+use pool_api::{Moment, PushError, Queue};
 use pool_queue_linked::LinkedQueue;
 
 use crate::deque::{Deque, Owner};
@@ -26,6 +28,13 @@ const SERVING_TURN: usize = 4 * TURN;
 /// so opens another branch of a tree of tasks, so it is rare.
 const LONG_TURN: usize = 32 * TURN;
 
+/// Workers that pop one inlet in turn pass its cache lines back and forth for every item, so each takes
+/// a chunk of at least this many as its share. It is above the greatest bound that is exact, since a
+/// chunk that is on its way may be counted twice.
+const SMALLEST_SHARE: usize = 32;
+/// A share is out of the inlet's order, so only a worker that is this quick with an item takes one.
+const QUICK: Duration = Duration::from_micros(10);
+
 /// Where one taker begins to look. It moves round, so that nothing is passed over for ever.
 #[derive(Default)]
 pub(crate) struct Search {
@@ -33,6 +42,19 @@ pub(crate) struct Search {
     pub(crate) turn: Cell<usize>,
     /// The FIFO that gave an item last time.
     pub(crate) fifo: Cell<Option<usize>>,
+    /// When the taker last looked round, and whether the items before that were [`QUICK`].
+    last_round: Cell<Option<Moment>>,
+    is_quick: Cell<bool>,
+}
+
+impl Search {
+    /// Call once in each [`SERVING_TURN`].
+    fn note_pace(&self) {
+        let now = Moment::now();
+        let in_time = |last| now.since(last) < QUICK * SERVING_TURN as u32;
+        self.is_quick
+            .set(self.last_round.replace(Some(now)).is_some_and(in_time));
+    }
 }
 
 pub(crate) struct Store<T> {
@@ -85,23 +107,44 @@ impl<T: Send> Store<T> {
     pub(crate) fn pop(&self, search: &Search, own: Option<&Owner<T>>) -> Option<T> {
         let turn = search.turn.get().wrapping_add(1);
         search.turn.set(turn);
-        let own = own.filter(|own| own.len() > 0);
-        let overdue = turn.is_multiple_of(if own.is_some() { TURN } else { SERVING_TURN });
-        if overdue && let Some(item) = self.pop_overdue(search, own.is_some()) {
+        let has_own = own.is_some_and(|own| own.len() > 0);
+        let overdue = turn.is_multiple_of(if has_own { TURN } else { SERVING_TURN });
+        if overdue && let Some(item) = self.pop_overdue(search, own, has_own) {
             return Some(item);
         }
-        if let Some(own) = own {
-            return own.pop().or_else(|| self.search(search));
+        match own {
+            Some(own) if has_own => own.pop().or_else(|| self.search(search)),
+            Some(own) if !own.share().is_empty() || self.take_share(search, own) => {
+                let shared = own.share().pop();
+                if shared.is_some() {
+                    return shared;
+                }
+                self.search(search)
+            }
+            _ => self.pop_any(search),
         }
-        self.pop_any(search)
+    }
+
+    #[inline]
+    fn take_share(&self, search: &Search, own: &Owner<T>) -> bool {
+        let inlet = search.fifo.get().and_then(|index| self.inlets.fifo(index));
+        let inlet = inlet.filter(|_| search.is_quick.get());
+        inlet.is_some_and(|inlet| inlet.hand_over_chunk(own.share(), SMALLEST_SHARE))
     }
 
     #[cold]
-    fn pop_overdue(&self, search: &Search, has_own: bool) -> Option<T> {
-        let steal_first = !has_own || search.turn.get().is_multiple_of(LONG_TURN);
-        let stolen = steal_first.then(|| self.steal(search)).flatten();
+    fn pop_overdue(&self, search: &Search, own: Option<&Owner<T>>, has_own: bool) -> Option<T> {
+        let long_turn = search.turn.get().is_multiple_of(LONG_TURN);
+        let first = match own {
+            Some(own) if has_own && !long_turn => pop_unless_empty(own.share()),
+            Some(_) if !has_own => {
+                search.note_pace();
+                self.steal(search)
+            }
+            _ => self.steal(search),
+        };
         let usual = search.fifo.get();
-        let overdue = stolen.or_else(|| self.find_fifo(search));
+        let overdue = first.or_else(|| self.find_fifo(search));
         search.fifo.set(usual);
         overdue
     }
@@ -142,8 +185,10 @@ impl<T: Send> Store<T> {
 
     fn steal(&self, search: &Search) -> Option<T> {
         // Deques are added under one lock, so their indices have no gaps.
-        rotation(search.turn.get() / LONG_TURN, self.deques.count())
-            .find_map(|index| self.deques.get(index)?.steal())
+        rotation(search.turn.get() / LONG_TURN, self.deques.count()).find_map(|index| {
+            let deque = self.deques.get(index)?;
+            deque.steal().or_else(|| pop_unless_empty(&deque.share))
+        })
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -160,7 +205,13 @@ impl<T: Send> Store<T> {
 
     pub(crate) fn extract(&self, select: &mut dyn FnMut(&T) -> bool) -> Vec<T> {
         self.sweep();
-        self.fifos().flat_map(|fifo| fifo.extract(select)).collect()
+        let inlets = self.inlets.fifos();
+        let newer: Vec<_> = inlets.flat_map(|fifo| fifo.extract(select)).collect();
+        let older = self.shares().chain([&self.spill]);
+        older
+            .flat_map(|fifo| fifo.extract(select))
+            .chain(newer)
+            .collect()
     }
 
     fn sweep(&self) {
@@ -201,8 +252,15 @@ impl<T: Send> Store<T> {
         self.deques.iter().map(|(_, deque)| &**deque)
     }
 
+    /// Lazy, so that a worker that comes while the inlets are being looked at is not missed.
+    fn shares(&self) -> impl Iterator<Item = &LinkedQueue<T>> {
+        let deques = iter::once(self).flat_map(Self::deques);
+        deques.map(|deque| &deque.share)
+    }
+
     fn fifos(&self) -> impl Iterator<Item = &LinkedQueue<T>> {
-        self.inlets.fifos().chain(iter::once(&self.spill))
+        let inlets = self.inlets.fifos();
+        inlets.chain(self.shares()).chain([&self.spill])
     }
 }
 

@@ -1,16 +1,15 @@
 //! Consecutive items that share a task.
 //!
 //! Each item is claimed, and its result published, on its own. So a slow item hides no finished
-//! result, and further tasks can join in on what is left.
+//! result, and further tasks can join in on what is left. One turn of the lock does both.
 
-use std::mem;
+use std::iter::Enumerate;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
+use std::{mem, vec};
 
 use pool_api::host::contain;
 use pool_api::sync::Mutex;
-use pool_api::sync::atomic::Ordering::Relaxed;
-use pool_api::sync::atomic::{AtomicBool, AtomicUsize};
 use pool_api::wait::WakeList;
 use pool_api::{JoinError, Moment, Task, TaskHandle, interrupt};
 
@@ -22,110 +21,153 @@ pub(super) struct Job<F: ?Sized> {
     pub(super) work: F,
 }
 
-pub(super) type SharedJob<I, T> = Arc<Job<dyn Fn(I) -> T + Send + Sync>>;
+/// The map's closure. The loop over a batch is behind the trait object, so the closure is inlined.
+pub(super) trait Work<I, T>: Send + Sync {
+    /// Runs items until none is unclaimed or it is interrupted, but at least one. Returns how many.
+    fn run(&self, batch: &Batch<I, T>) -> u32;
+}
+
+pub(super) type SharedJob<I, T> = Arc<Job<dyn Work<I, T>>>;
 
 pub(super) struct Batch<I, T> {
-    slots: Vec<Mutex<Slot<I, T>>>,
-    /// The first item that no task has claimed.
-    next: AtomicUsize,
-    /// Whether to wake the consumer after each item. The slots' locks order its reads and writes.
-    watched: AtomicBool,
+    len: usize,
+    state: Mutex<State<I, T>>,
     consumer: WakeList,
 }
 
-pub(super) enum Slot<I, T> {
-    Waiting(I),
+struct State<I, T> {
+    /// With their indices.
+    unclaimed: Leftovers<Enumerate<vec::IntoIter<I>>>,
+    outcomes: Vec<Option<Outcome<T>>>,
+    /// Whether to wake the consumer after each item.
+    watched: bool,
+}
+
+pub(super) enum Outcome<T> {
     Done(T),
     /// In a handle of its own, which logs the panic if nobody takes it.
-    Panicked(TaskHandle<T>),
-    Empty,
+    Panicked(Box<TaskHandle<T>>),
+}
+
+/// Outcomes in order, of which none is missing.
+pub(super) type Finished<T> = Leftovers<vec::IntoIter<Option<Outcome<T>>>>;
+
+/// Items or results. They are dropped one at a time, since a second panic would abort the process.
+#[derive(Default)]
+pub(super) struct Leftovers<I: Iterator>(pub(super) I);
+
+impl<I: Iterator> Drop for Leftovers<I> {
+    fn drop(&mut self) {
+        for value in &mut self.0 {
+            contain("the destructor of a map's item or result", || drop(value));
+        }
+    }
+}
+
+impl<I, T> Drop for State<I, T> {
+    fn drop(&mut self) {
+        drop(Leftovers(self.outcomes.drain(..)));
+    }
+}
+
+impl<T> Outcome<T> {
+    #[inline]
+    pub(super) fn into_result(self) -> Result<T, JoinError> {
+        match self {
+            Self::Done(value) => Ok(value),
+            Self::Panicked(handle) => handle.join(),
+        }
+    }
 }
 
 impl<I, T> Batch<I, T> {
-    pub(super) fn new(slots: Vec<Mutex<Slot<I, T>>>) -> Self {
+    pub(super) fn new(items: Vec<I>) -> Self {
         Self {
-            slots,
-            next: AtomicUsize::new(0),
-            watched: AtomicBool::new(false),
+            len: items.len(),
+            state: Mutex::new(State {
+                outcomes: items.iter().map(|_| None).collect(),
+                unclaimed: Leftovers(items.into_iter().enumerate()),
+                watched: false,
+            }),
             consumer: WakeList::default(),
         }
     }
 
     pub(super) fn len(&self) -> usize {
-        self.slots.len()
+        self.len
     }
 
     pub(super) fn unclaimed(&self) -> usize {
-        self.len().saturating_sub(self.next.load(Relaxed))
+        self.state.lock().unclaimed.0.len()
     }
 
-    /// Takes the outcome of an item, if it has one.
-    #[inline]
-    pub(super) fn take(&self, index: usize) -> Option<Result<T, JoinError>> {
-        let mut slot = self.slots[index].lock();
-        match mem::replace(&mut *slot, Slot::Empty) {
-            Slot::Done(value) => Some(Ok(value)),
-            Slot::Panicked(handle) => Some(handle.join()),
-            unfinished => {
-                *slot = unfinished;
-                None
-            }
-        }
+    /// Takes the outcomes from `index` up to the first that is missing.
+    pub(super) fn take_from(&self, index: usize) -> Finished<T> {
+        let outcomes = &mut self.state.lock().outcomes;
+        let rest = outcomes.get_mut(index..).unwrap_or_default();
+        let finished = rest.iter().take_while(|place| place.is_some()).count();
+        let finished = match finished == self.len {
+            true => mem::take(outcomes),
+            false => rest[..finished].iter_mut().map(Option::take).collect(),
+        };
+        Leftovers(finished.into_iter())
     }
 
     pub(super) fn is_finished(&self, index: usize) -> bool {
-        matches!(*self.slots[index].lock(), Slot::Done(_) | Slot::Panicked(_))
+        matches!(self.state.lock().outcomes.get(index), Some(Some(_)))
     }
 
     pub(super) async fn finished(&self, index: usize) {
-        self.watched.store(true, Relaxed);
+        self.state.lock().watched = true;
         let finished = || self.is_finished(index).then_some(());
         self.consumer.until(finished).await;
     }
 }
 
-impl<I, T> Drop for Batch<I, T> {
-    /// One at a time, because a second panic among the leftovers would abort the process.
-    fn drop(&mut self) {
-        for slot in self.slots.drain(..) {
-            contain("the destructor of a map's item or result", || drop(slot));
-        }
-    }
-}
-
 impl<I: Send + 'static, T: Send + 'static> Batch<I, T> {
-    /// A task that runs items until none is unclaimed or it is interrupted, but at least one.
+    /// A task that [works](Work::run) on the batch.
     pub(super) fn task(self: &Arc<Self>, job: &SharedJob<I, T>) -> (Task, TaskHandle<()>) {
         let (batch, job) = (self.clone(), job.clone());
         let (task, handle) = Task::with_handle(move || {
             let started = Moment::now();
-            let mut count = 0;
-            while let Some(slot) = batch.slots.get(batch.next.fetch_add(1, Relaxed)) {
-                batch.run(slot, &job.work);
-                count += 1;
-                if interrupt::is_interrupted() {
-                    break;
-                }
-            }
+            let count = job.work.run(&batch);
             job.pace.record(count, Moment::now().since(started));
         });
         (task.tethered(), handle)
     }
+}
 
-    fn run(&self, slot: &Mutex<Slot<I, T>>, work: &dyn Fn(I) -> T) {
-        let Slot::Waiting(item) = mem::replace(&mut *slot.lock(), Slot::Empty) else {
-            unreachable!("an item is claimed once");
-        };
-        *slot.lock() = match catch_unwind(AssertUnwindSafe(|| work(item))) {
-            Ok(value) => Slot::Done(value),
-            Err(payload) => {
-                let (task, handle) = Task::with_handle(|| resume_unwind(payload));
-                task.run();
-                Slot::Panicked(handle)
+impl<I, T: Send + 'static, F: Fn(I) -> T + Send + Sync> Work<I, T> for F {
+    fn run(&self, batch: &Batch<I, T>) -> u32 {
+        let mut count = 0;
+        let mut next = batch.state.lock().unclaimed.0.next();
+        while let Some((index, item)) = next {
+            let outcome = catch_unwind(AssertUnwindSafe(|| self(item)));
+            let outcome = outcome.map_or_else(panicked, Outcome::Done);
+            count += 1;
+            let interrupted = interrupt::is_interrupted();
+
+            let mut state = batch.state.lock();
+            // What it replaces is `None`.
+            mem::forget(state.outcomes[index].replace(outcome));
+            next = if interrupted {
+                None
+            } else {
+                state.unclaimed.0.next()
+            };
+            let watched = state.watched;
+            drop(state);
+            if watched {
+                batch.consumer.wake_all();
             }
-        };
-        if self.watched.load(Relaxed) {
-            self.consumer.wake_all();
         }
+        count
     }
+}
+
+#[cold]
+fn panicked<T: Send + 'static>(payload: Box<dyn std::any::Any + Send>) -> Outcome<T> {
+    let (task, handle) = Task::with_handle(|| resume_unwind(payload));
+    task.run();
+    Outcome::Panicked(Box::new(handle))
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pool_api::{Executor, JoinError, Rejected, TaskHandle, Unrun};
 
-use super::batch::{Batch, SharedJob};
+use super::batch::{Batch, Finished, Outcome, SharedJob};
 use crate::waiting::{either, unrun};
 
 pub(super) struct Flight<I, T> {
@@ -13,6 +13,8 @@ pub(super) struct Flight<I, T> {
     tasks: Vec<TaskHandle<()>>,
     /// The outcome of every item left, once the batch's last task has ended without running.
     fate: Option<Unrun>,
+    /// Taken from the batch, and next to be yielded.
+    finished: Finished<T>,
     yielded: usize,
 }
 
@@ -22,6 +24,7 @@ impl<I, T> Flight<I, T> {
             batch: Arc::new(batch),
             tasks: Vec::new(),
             fate: None,
+            finished: Finished::default(),
             yielded: 0,
         }
     }
@@ -35,14 +38,18 @@ impl<I, T> Flight<I, T> {
     }
 
     /// The outcome of the next item, if it has one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn take(&mut self) -> Option<Result<T, JoinError>> {
-        let outcome = self.batch.take(self.yielded);
+        if self.finished.0.len() == 0 {
+            self.finished = self.batch.take_from(self.yielded);
+        }
+        let outcome = self.finished.0.next().flatten().map(Outcome::into_result);
         let outcome = outcome.or_else(|| Some(Err(self.fate?.into())))?;
         self.yielded += 1;
         Some(outcome)
     }
 
+    /// Whether [`take`](Self::take), which last found nothing, would now find something.
     pub(super) fn is_ready(&self) -> bool {
         self.fate.is_some() || self.batch.is_finished(self.yielded)
     }

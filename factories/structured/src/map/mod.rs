@@ -10,11 +10,10 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, mem};
 
-use pool_api::sync::Mutex;
 use pool_api::wait::{Help, block_on};
 use pool_api::{Executor, JoinError, Moment, TaskHandle};
 
-use self::batch::{Batch, Job, SharedJob, Slot};
+use self::batch::{Batch, Job, SharedJob};
 use self::flight::Flight;
 use self::pace::{BATCH_TIME, Limits, Pace};
 use crate::TaskError;
@@ -24,7 +23,7 @@ use crate::waiting::{cancel_all, offer, sleep_once};
 const PATIENCE: Duration = Duration::from_millis(5);
 
 /// Reading the clock costs more than reading most items.
-const ITEMS_PER_CLOCK_READ: usize = 8;
+const ITEMS_PER_CLOCK_READ: usize = 16;
 
 /// The results of [`StructuredExt::map`](crate::StructuredExt::map), in input order.
 ///
@@ -35,7 +34,7 @@ const ITEMS_PER_CLOCK_READ: usize = 8;
 /// unrun item, or of a result that was not yielded, is logged.
 ///
 /// # Batches
-/// Items that take well under 500 µs share a task, up to 256 of them, so the executor's statistics,
+/// Items that take well under 500 µs share a task, up to 512 of them, so the executor's statistics,
 /// hooks and run limit see batches. A result is yielded within about 5 ms of finishing, however slow
 /// the next item is, unless this thread is running that item itself.
 ///
@@ -136,29 +135,30 @@ where
     }
 
     fn read_batch(&mut self) {
-        let size = self.job.pace.batch_after(self.last_batch_size);
+        let left = self.input.as_ref().and_then(|input| input.size_hint().1);
+        let size = self.job.pace.batch_after(self.last_batch_size, left);
         let room = self.limits.items - self.in_flight;
         let size = size.min(self.limits.batch_size).min(room);
         let started = Moment::now();
-        let mut slots = Vec::with_capacity(size);
-        while slots.len() < size {
+        let mut items = Vec::with_capacity(size);
+        while items.len() < size {
             let Some(item) = self.input.as_mut().and_then(I::next) else {
                 self.input = None;
                 break;
             };
-            slots.push(Mutex::new(Slot::Waiting(item)));
-            if slots.len() % ITEMS_PER_CLOCK_READ == 0 && Moment::now() > started + BATCH_TIME {
+            items.push(item);
+            if items.len() % ITEMS_PER_CLOCK_READ == 0 && Moment::now() > started + BATCH_TIME {
                 break;
             }
         }
-        if slots.is_empty() {
+        if items.is_empty() {
             return;
         }
         let reading = Moment::now().since(started);
         let slow = reading > BATCH_TIME;
-        self.last_batch_size = if slow { 0 } else { slots.len() };
-        self.in_flight += slots.len();
-        self.flights.push_back(Flight::new(Batch::new(slots)));
+        self.last_batch_size = if slow { 0 } else { items.len() };
+        self.in_flight += items.len();
+        self.flights.push_back(Flight::new(Batch::new(items)));
         self.linger = if slow { reading / 8 } else { Duration::ZERO };
     }
 

@@ -10,13 +10,13 @@ use pool_api::sync::atomic::Ordering::Relaxed;
 /// How long a batch should take to read, and to run: long enough to hide the cost of a task.
 pub(super) const BATCH_TIME: Duration = Duration::from_micros(500);
 
-const MAX_BATCH: usize = 256;
+const MAX_BATCH: usize = 512;
+
+static CPUS: LazyLock<usize> =
+    LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
 
 /// Enough to keep every core busy while the consumer sleeps through half of them.
-static DEFAULT_TASKS: LazyLock<usize> = LazyLock::new(|| {
-    let cpus = std::thread::available_parallelism().map_or(1, NonZero::get);
-    (4 * cpus).max(32)
-});
+static DEFAULT_TASKS: LazyLock<usize> = LazyLock::new(|| (4 * *CPUS).max(32));
 
 /// How many items would fill [`BATCH_TIME`], going by the last batch that ran.
 #[derive(Default)]
@@ -31,9 +31,14 @@ impl Pace {
     }
 
     /// The size of the batch that follows one of `previous` items. It at most doubles, so that one
-    /// quick item does not commit many slow ones to the same task.
-    pub(super) fn batch_after(&self, previous: usize) -> usize {
-        (self.0.load(Relaxed) as usize).min(2 * previous).max(1)
+    /// quick item does not commit many slow ones to the same task. It shrinks with the items that are
+    /// `left`, if that is known, so that the workers finish together.
+    pub(super) fn batch_after(&self, previous: usize, left: Option<usize>) -> usize {
+        let share = left.map_or(usize::MAX, |left| left / (2 * *CPUS));
+        (self.0.load(Relaxed) as usize)
+            .min(2 * previous)
+            .min(share)
+            .max(1)
     }
 }
 

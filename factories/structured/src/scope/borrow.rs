@@ -132,6 +132,7 @@ pub(crate) fn run<'env, R>(
 
 impl<'scope> Scope<'scope, '_> {
     /// Starts `work` and keeps no handle. If it is refused, the scope ends with that error.
+    #[inline]
     pub fn execute(&'scope self, work: impl FnOnce() + Send + 'scope) {
         // SAFETY: invariants 1 to 4; `start` upholds the second.
         let (task, handle) = unsafe { task_that_borrows(work) };
@@ -162,26 +163,30 @@ impl fmt::Debug for Scope<'_, '_> {
     }
 }
 
-/// [`Task::with_handle`] without its `'static` bounds. Going through a trait object's method, rather
+/// [`Task::with_handle`] without its `'static` bounds, and tethered. Going through a trait object's method, rather
 /// than boxing `work`, keeps it to one allocation.
 ///
 /// # Safety
 /// The handle must be done, and be joined, before anything that `work` or `T` borrows ends.
+#[inline(always)]
 unsafe fn task_that_borrows<T: Send>(work: impl FnOnce() -> T + Send) -> (Task, TaskHandle<T>) {
-    struct Order<F, T>(Option<F>, Option<(Task, TaskHandle<T>)>);
+    struct Order<F, T>(Option<F>, Option<TaskHandle<T>>);
 
     trait Fill {
-        fn fill(&mut self)
+        fn fill(&mut self) -> Task
         where
             Self: 'static;
     }
 
     impl<F: FnOnce() -> T + Send, T: Send> Fill for Order<F, T> {
-        fn fill(&mut self)
+        #[inline(always)]
+        fn fill(&mut self) -> Task
         where
             Self: 'static,
         {
-            self.1 = self.0.take().map(Task::with_handle);
+            let (task, handle) = Task::with_handle(self.0.take().expect("filled once"));
+            self.1 = Some(handle);
+            task.tethered()
         }
     }
 
@@ -190,6 +195,5 @@ unsafe fn task_that_borrows<T: Send>(work: impl FnOnce() -> T + Send) -> (Task, 
     // SAFETY: only the lifetime changes. `fill` moves the closure into a cell, and by the caller's
     // promise and invariant 1 that cell is empty before the real lifetime ends.
     let unbounded: &mut (dyn Fill + 'static) = unsafe { mem::transmute(borrowing) };
-    unbounded.fill();
-    order.1.expect("just filled")
+    (unbounded.fill(), order.1.expect("just filled"))
 }

@@ -32,7 +32,7 @@ pub(super) fn finish(ledger: &Ledger) {
         if unclaimed.is_empty() {
             return;
         }
-        ledger.reap(unclaimed);
+        unclaimed.into_iter().for_each(|entry| ledger.reap(entry));
     }
 }
 
@@ -101,11 +101,14 @@ impl Ending<'_> {
         Ok(())
     }
 
+    #[inline]
     fn retire(&mut self, entry: Entry) {
         if entry.is_spent() {
-            self.ledger.reap([entry]);
+            self.ledger.reap(entry);
         } else {
-            self.ledger.reap(self.held.push(entry));
+            self.held.push(entry);
+            let spent = self.held.shed();
+            spent.into_iter().for_each(|entry| self.ledger.reap(entry));
         }
     }
 }

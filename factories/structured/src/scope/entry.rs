@@ -83,6 +83,7 @@ impl<T> Watched for TaskHandle<T> {
 
 impl Entry {
     /// Calls `action` on the handle, unless it has been joined.
+    #[inline]
     pub(super) fn with<R>(&self, action: impl FnOnce(&dyn Watched) -> R) -> Option<R> {
         match self {
             Self::Plain(handle) => Some(action(handle)),
@@ -95,15 +96,17 @@ impl Entry {
     }
 
     /// Whether the task is done and nobody but the scope can join it.
+    #[inline]
     pub(super) fn is_spent(&self) -> bool {
         let held = matches!(self, Self::Shared(shared) if Arc::strong_count(shared) > 1);
         !held && self.is_done()
     }
 
     /// Joins a task that is done, and drops its value.
+    #[inline]
     pub(super) fn discard(self) -> Result<(), JoinError> {
         match self {
-            Self::Plain(handle) => handle.join(),
+            Self::Plain(handle) => handle.try_join().unwrap_or_else(TaskHandle::join),
             Self::Shared(shared) => shared.discard(),
         }
     }

@@ -7,9 +7,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::task::{Poll, Waker};
 
 use pool_api::host::contain;
-use pool_api::sync::Mutex;
 use pool_api::sync::atomic::AtomicBool;
 use pool_api::sync::atomic::Ordering::Relaxed;
+use pool_api::sync::{Mutex, MutexGuard};
 use pool_api::{Executor, JoinError, Task};
 
 use super::entry::Entry;
@@ -45,11 +45,20 @@ pub(super) struct Backlog {
 impl Backlog {
     const MIN_SWEEP: usize = 64;
 
-    /// Returns what it sheds, to be [reaped](Ledger::reap) under no lock.
-    #[must_use]
-    pub(super) fn push(&mut self, entry: Entry) -> Vec<Entry> {
+    #[inline]
+    pub(super) fn push(&mut self, entry: Entry) {
         self.entries.push(entry);
-        if self.entries.len() < Self::MIN_SWEEP.max(2 * self.survivors) {
+    }
+
+    #[inline]
+    fn is_due_to_shed(&self) -> bool {
+        self.entries.len() >= Self::MIN_SWEEP.max(2 * self.survivors)
+    }
+
+    /// The spent entries, if it is time, to be [reaped](Ledger::reap) under no lock.
+    #[must_use]
+    pub(super) fn shed(&mut self) -> Vec<Entry> {
+        if !self.is_due_to_shed() {
             return Vec::new();
         }
         let spent = self.entries.extract_if(.., |entry| entry.is_spent());
@@ -63,26 +72,52 @@ impl Backlog {
     }
 }
 
+/// An entry on its way into the ledger. If a panic drops it, it still gets there.
+struct Arriving<'a>(&'a Ledger, Option<Entry>);
+
+impl Arriving<'_> {
+    #[inline(always)]
+    fn record(&mut self) {
+        let Self(ledger, entry) = self;
+        let Some(entry) = entry.take() else { return };
+        let mut arrivals = ledger.arrivals.lock();
+        arrivals.backlog.push(entry);
+        if arrivals.backlog.is_due_to_shed() || arrivals.listener.is_some() {
+            ledger.tend(arrivals);
+        }
+    }
+}
+
+impl Drop for Arriving<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.record();
+    }
+}
+
 impl Ledger {
     /// Hands `task` to `executor` and records `entry`, even if the executor panics.
     ///
     /// The entry comes second so that whoever sees it can already help with the task.
+    #[inline(always)]
     pub(super) fn start(&self, executor: &dyn Executor, task: Task, entry: Entry) {
-        let submitted = catch_unwind(AssertUnwindSafe(|| {
-            if !self.is_stopped()
-                && let Err(rejected) = executor.execute_task(task.tethered())
-            {
-                self.note_error(rejected.into());
-                entry.cancel();
-            }
-        }));
-        let (spent, listener) = {
-            let mut arrivals = self.arrivals.lock();
-            (arrivals.backlog.push(entry), arrivals.listener.take())
-        };
+        let mut arriving = Arriving(self, Some(entry));
+        if self.is_stopped() {
+            drop(task);
+        } else if let Err(rejected) = executor.execute_task(task) {
+            self.note_error(rejected.into());
+            arriving.1.as_ref().map(Entry::cancel);
+        }
+        arriving.record();
+    }
+
+    /// Wakes the listener, and reaps what the backlog sheds.
+    #[cold]
+    fn tend(&self, mut arrivals: MutexGuard<'_, Arrivals>) {
+        let (spent, listener) = (arrivals.backlog.shed(), arrivals.listener.take());
+        drop(arrivals);
         listener.into_iter().for_each(Waker::wake);
-        self.reap(spent);
-        submitted.unwrap_or_else(|payload| resume_unwind(payload));
+        spent.into_iter().for_each(|entry| self.reap(entry));
     }
 
     /// The entries recorded since the last call.
@@ -102,15 +137,14 @@ impl Ledger {
         })
     }
 
-    /// Joins tasks that are done, drops their values, and notes what went wrong.
-    pub(super) fn reap(&self, entries: impl IntoIterator<Item = Entry>) {
-        for entry in entries {
-            match catch_unwind(AssertUnwindSafe(|| entry.discard())) {
-                Ok(Ok(())) => {}
-                Ok(Err(JoinError::Panicked(panic))) => self.note_panic(panic.into_payload()),
-                Ok(Err(unrun)) => self.note_error(unrun.into()),
-                Err(payload) => self.note_panic(payload),
-            }
+    /// Joins a task that is done, drops its value, and notes what went wrong.
+    #[inline]
+    pub(super) fn reap(&self, entry: Entry) {
+        match catch_unwind(AssertUnwindSafe(|| entry.discard())) {
+            Ok(Ok(())) => {}
+            Ok(Err(JoinError::Panicked(panic))) => self.note_panic(panic.into_payload()),
+            Ok(Err(unrun)) => self.note_error(unrun.into()),
+            Err(payload) => self.note_panic(payload),
         }
     }
 
@@ -118,14 +152,17 @@ impl Ledger {
         self.stopped.store(true, Relaxed);
     }
 
+    #[inline]
     pub(super) fn is_stopped(&self) -> bool {
         self.stopped.load(Relaxed)
     }
 
+    #[cold]
     pub(super) fn note_error(&self, error: TaskError) {
         keep_first(&self.first_error, error);
     }
 
+    #[cold]
     fn note_panic(&self, payload: Payload) {
         keep_first(&self.first_panic, payload).map(log_panic);
     }
