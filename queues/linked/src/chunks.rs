@@ -10,17 +10,38 @@ const SPARE_CHUNKS: usize = 8;
 /// A reserved queue is cut into about this many chunks, however large it is.
 const RESERVED_CHUNKS: usize = 16;
 
-/// Every slot in use is `Some`. See [`pop`] for why there is an `Option` at all.
+/// Every slot in use is `Some`. See [`Head::wipe`] for why there is an `Option` at all.
 pub(crate) type Chunk<T> = VecDeque<Option<T>>;
 
-/// Removes a chunk's first item, by *writing* to its slot. A cache line that was only read stays
-/// shared with the pusher's core, and winning it back for the next round stalls every push: the
-/// hardware prefetches lines that a core lacks, but not the right to write those it shares.
-#[inline]
-pub(crate) fn pop<T>(chunk: &mut Chunk<T>) -> Option<T> {
-    let item = chunk.front_mut()?.take();
-    mem::forget(chunk.pop_front());
-    item
+/// The chunk that items leave from.
+pub(crate) struct Head<T> {
+    pub(crate) chunk: Chunk<T>,
+    /// How many items it had when it became the head.
+    used: usize,
+}
+
+impl<T> Head<T> {
+    pub(crate) fn new(chunk: Chunk<T>) -> Self {
+        let used = chunk.len();
+        Self { chunk, used }
+    }
+
+    #[inline]
+    pub(crate) fn pop(&mut self) -> Option<T> {
+        self.chunk.pop_front()?
+    }
+
+    /// Readies the emptied chunk for a pusher, by *writing* to the slots that were used.
+    ///
+    /// A cache line that was only read stays shared with the pusher's core, and winning it back
+    /// stalls every push: the hardware prefetches lines that a core lacks, but not the right to write
+    /// those it shares. Writing as each item leaves would stall the takers in the same way.
+    pub(crate) fn wipe(&mut self) {
+        // Rewinds the ring, so that a short queue stays in the same few cache lines.
+        self.chunk.clear();
+        self.chunk.resize_with(mem::take(&mut self.used), || None);
+        self.chunk.clear();
+    }
 }
 
 pub(crate) struct Chunks<T> {
@@ -86,13 +107,12 @@ impl<T> Chunks<T> {
     }
 
     /// Exchanges the empty `head` for the oldest chunk.
-    pub(crate) fn refill(&mut self, head: &mut Chunk<T>) {
-        // Rewinds the ring, so that a short queue stays in the same few cache lines.
-        head.clear();
+    pub(crate) fn refill(&mut self, head: &mut Head<T>) {
         match self.full.pop_front() {
-            Some(oldest) => self.recycle(mem::replace(head, oldest)),
-            None => mem::swap(head, &mut self.last),
+            Some(oldest) => self.recycle(mem::replace(&mut head.chunk, oldest)),
+            None => mem::swap(&mut head.chunk, &mut self.last),
         }
+        head.used = head.chunk.len();
     }
 
     /// Passes each item to `keep`, in order, and packs those it returns into full chunks.

@@ -12,13 +12,13 @@ use pool_api::sync::{Mutex, MutexGuard};
 use pool_api::{Abilities, CapacityError, PushError, Queue};
 pub use pool_queue_blocking::{BlockingQueue, PutError, TakeError};
 
-use crate::chunks::{Chunk, Chunks};
+use crate::chunks::{Chunk, Chunks, Head};
 
 /// A FIFO queue of linked chunks. See the [crate docs](crate).
 #[doc(alias = "LinkedBlockingQueue")]
 pub struct LinkedQueue<T> {
     /// Whoever takes both locks takes this one first.
-    head: CachePadded<End<Chunk<T>>>,
+    head: CachePadded<End<Head<T>>>,
     tail: CachePadded<End<Tail<T>>>,
 }
 
@@ -88,7 +88,7 @@ impl<T> LinkedQueue<T> {
         max_slack: usize,
     ) -> Self {
         Self {
-            head: End::new(head),
+            head: End::new(Head::new(head)),
             tail: End::new(Tail {
                 chunks,
                 capacity,
@@ -103,12 +103,13 @@ impl<T> LinkedQueue<T> {
 impl<T> LinkedQueue<T> {
     /// The head chunk, locked and with an item in it, unless the queue is empty.
     #[inline(always)]
-    fn front(&self) -> Option<MutexGuard<'_, Chunk<T>>> {
+    fn front(&self) -> Option<MutexGuard<'_, Head<T>>> {
         let mut head = self.head.state.lock();
-        if head.is_empty() {
+        if head.chunk.is_empty() {
             if self.tail.count() == self.head.count() {
                 return None;
             }
+            head.wipe();
             self.tail.state.lock().chunks.refill(&mut head);
         }
         Some(head)
@@ -119,14 +120,15 @@ impl<T> LinkedQueue<T> {
     /// stop counting here. Returns whether it did.
     #[doc(hidden)]
     pub fn hand_over_chunk(&self, other: &Self, at_least: usize) -> bool {
-        let Some(mut head) = self.front().filter(|head| head.len() >= at_least) else {
+        let Some(mut head) = self.front().filter(|head| head.chunk.len() >= at_least) else {
             return false;
         };
         let mut others_head = other.head.state.lock();
-        assert!(others_head.is_empty(), "a chunk goes to an empty queue");
+        assert!(others_head.chunk.is_empty(), "a chunk goes to an empty queue");
+        others_head.wipe();
         mem::swap(&mut *head, &mut *others_head);
-        other.tail.advance(others_head.len());
-        self.head.advance(others_head.len());
+        other.tail.advance(others_head.chunk.len());
+        self.head.advance(others_head.chunk.len());
         true
     }
 }
@@ -157,7 +159,7 @@ impl<T: Send> Queue<T> for LinkedQueue<T> {
     fn pop(&self) -> Option<T> {
         let mut head = self.front()?;
         self.head.advance(1);
-        chunks::pop(&mut head)
+        head.pop()
     }
 
     #[inline]
@@ -198,9 +200,9 @@ impl<T: Send> Queue<T> for LinkedQueue<T> {
             sink(item);
             None
         };
-        for _ in 0..head.len() {
-            let survivor = chunks::pop(&mut head).and_then(&mut sift);
-            head.extend(survivor.map(Some));
+        for _ in 0..head.chunk.len() {
+            let survivor = head.pop().and_then(&mut sift);
+            head.chunk.extend(survivor.map(Some));
         }
         tail.chunks.sift(sift);
         self.head.advance(removed);

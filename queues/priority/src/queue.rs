@@ -2,8 +2,10 @@
 //!
 //! The two sides have a lock each. Takers empty the inbox, all at once, only when it holds something
 //! more urgent than the best they have. The order is as strict as with one lock, and submitters never
-//! wait for sorting. Whoever needs both locks takes the ladder's first.
+//! wait for sorting. An inbox that is in order as it stands, as when all its items are equally urgent,
+//! skips the ladder. Whoever needs both locks takes the ladder's first.
 
+use std::collections::VecDeque;
 use std::{fmt, mem};
 
 use crossbeam_utils::CachePadded;
@@ -33,14 +35,14 @@ const KEPT_PLACES: usize = 1024;
 #[doc(alias = "PriorityBlockingQueue")]
 pub struct PriorityQueue<T> {
     inbox: CachePadded<Mutex<Inbox<T>>>,
-    sorted: CachePadded<Mutex<Sorted<T>>>,
-    /// How many items have ever left, wrapping. Written under the lock of `sorted`.
-    departures: CachePadded<AtomicUsize>,
+    outlet: CachePadded<Outlet<T>>,
     summary: CachePadded<Summary>,
 }
 
 struct Inbox<T> {
-    ranked: Vec<(u64, T)>,
+    ranked: VecDeque<(u64, T)>,
+    /// Whether an item outranks the one before it.
+    mixed: bool,
     /// How many items have ever come, wrapping.
     arrivals: usize,
     /// An earlier value of `departures`, read again only when the queue looks full.
@@ -49,17 +51,52 @@ struct Inbox<T> {
     closed: bool,
 }
 
+/// What every pop writes comes first, to share a cache line.
+#[repr(C)]
+struct Outlet<T> {
+    /// How many items have ever left, wrapping. Written under the lock of `sorted`.
+    departures: AtomicUsize,
+    sorted: Mutex<Sorted<T>>,
+}
+
+/// At most one of the two has items.
+#[repr(C)]
 struct Sorted<T> {
+    /// A former inbox that was in order. Once it is empty, it is traded for the present one.
+    run: VecDeque<(u64, T)>,
     ladder: Ladder<T>,
-    /// Empty storage to trade for the inbox's.
-    spare: Vec<(u64, T)>,
+}
+
+impl<T> Sorted<T> {
+    fn is_empty(&self) -> bool {
+        self.run.is_empty() && self.ladder.is_empty()
+    }
+
+    /// Removes the first item, if its rank is at most `limit`.
+    #[inline]
+    fn pop_up_to(&mut self, limit: u64) -> Option<T> {
+        if self.run.is_empty() {
+            return self.ladder.pop_first_up_to(limit);
+        }
+        if self.run.len() < self.run.capacity() / 4 && self.run.capacity() > KEPT_PLACES {
+            self.run.shrink_to(KEPT_PLACES.max(self.run.len()));
+        }
+        self.run.pop_front_if(|entry| entry.0 <= limit).map(|entry| entry.1)
+    }
+
+    fn move_run_to_ladder(&mut self) {
+        for (rank, item) in self.run.drain(..) {
+            self.ladder.push(rank, item);
+        }
+        self.run.shrink_to(KEPT_PLACES);
+    }
 }
 
 /// What can be read with no lock. It seldom changes, so reading it slows nobody.
 struct Summary {
     /// The least rank in the inbox. Written under the inbox's lock.
     inbox_rank: AtomicU64,
-    /// Whether the ladder has items. Set before `inbox_rank` lets go of them.
+    /// Whether there are sorted items. Set before `inbox_rank` lets go of them.
     has_sorted: AtomicBool,
 }
 
@@ -82,17 +119,20 @@ impl<T> PriorityQueue<T> {
     fn with_bound(capacity: Option<usize>) -> Self {
         Self {
             inbox: CachePadded::new(Mutex::new(Inbox {
-                ranked: Vec::new(),
+                ranked: VecDeque::new(),
+mixed: false,
                 arrivals: 0,
                 known_departures: 0,
                 capacity,
                 closed: false,
             })),
-            sorted: CachePadded::new(Mutex::new(Sorted {
-                ladder: Ladder::default(),
-                spare: Vec::new(),
-            })),
-            departures: CachePadded::new(AtomicUsize::new(0)),
+            outlet: CachePadded::new(Outlet {
+                departures: AtomicUsize::new(0),
+                sorted: Mutex::new(Sorted {
+                    run: VecDeque::new(),
+                    ladder: Ladder::default(),
+                }),
+            }),
             summary: CachePadded::new(Summary {
                 inbox_rank: AtomicU64::new(NO_RANK),
                 has_sorted: AtomicBool::new(false),
@@ -102,31 +142,31 @@ impl<T> PriorityQueue<T> {
 
     /// The exact length, since nothing arrives while the inbox is locked.
     fn count(&self, inbox: &mut Inbox<T>) -> usize {
-        inbox.known_departures = self.departures.load(Ordering::Acquire);
+        inbox.known_departures = self.outlet.departures.load(Ordering::Acquire);
         inbox.apparent_len()
     }
 
-    /// Moves the inbox's items to the ladder.
+    /// Moves the inbox's items to the sorted ones.
     fn absorb(&self, sorted: &mut Sorted<T>) {
-        {
-            let mut inbox = self.inbox.lock();
-            if inbox.ranked.is_empty() {
-                return;
-            }
-            mem::swap(&mut inbox.ranked, &mut sorted.spare);
-            self.summary.has_sorted.store(true, Ordering::Release);
-            self.summary.inbox_rank.store(NO_RANK, Ordering::Release);
+        sorted.move_run_to_ladder();
+        let mut inbox = self.inbox.lock();
+        if inbox.ranked.is_empty() {
+            return;
         }
-        for (rank, item) in sorted.spare.drain(..) {
-            sorted.ladder.push(rank, item);
+        mem::swap(&mut inbox.ranked, &mut sorted.run);
+        let mixed = mem::take(&mut inbox.mixed);
+        self.summary.has_sorted.store(true, Ordering::Release);
+        self.summary.inbox_rank.store(NO_RANK, Ordering::Release);
+        drop(inbox);
+        if mixed || !sorted.ladder.is_empty() {
+            sorted.move_run_to_ladder();
         }
-        sorted.spare.shrink_to(KEPT_PLACES);
     }
 
     fn record_departures(&self, sorted: &Sorted<T>, count: usize) {
-        let departures = self.departures.load(Ordering::Relaxed).wrapping_add(count);
-        self.departures.store(departures, Ordering::Release);
-        if sorted.ladder.is_empty() {
+        let departures = self.outlet.departures.load(Ordering::Relaxed).wrapping_add(count);
+        self.outlet.departures.store(departures, Ordering::Release);
+        if sorted.is_empty() {
             self.summary.has_sorted.store(false, Ordering::Release);
         }
     }
@@ -150,7 +190,8 @@ impl<T: Prioritized + Send> Queue<T> for PriorityQueue<T> {
         if inbox.apparent_len() >= limit && self.count(&mut inbox) >= limit {
             return Err(PushError::Full(item));
         }
-        inbox.ranked.push((rank, item));
+        inbox.mixed |= inbox.ranked.back().is_some_and(|last| rank < last.0);
+inbox.ranked.push_back((rank, item));
         inbox.arrivals = inbox.arrivals.wrapping_add(1);
         if rank < self.summary.inbox_rank.load(Ordering::Relaxed) {
             self.summary.inbox_rank.store(rank, Ordering::Release);
@@ -162,12 +203,12 @@ impl<T: Prioritized + Send> Queue<T> for PriorityQueue<T> {
         if self.is_empty() {
             return None;
         }
-        let mut sorted = self.sorted.lock();
-        // A tie goes to the ladder, whose items came first.
+        let mut sorted = self.outlet.sorted.lock();
+        // A tie goes to the sorted items, which came first.
         let inbox_rank = self.summary.inbox_rank.load(Ordering::Acquire);
-        let item = sorted.ladder.pop_first_up_to(inbox_rank).or_else(|| {
+        let item = sorted.pop_up_to(inbox_rank).or_else(|| {
             self.absorb(&mut sorted);
-            sorted.ladder.pop_first_up_to(NO_RANK)
+            sorted.pop_up_to(NO_RANK)
         })?;
         self.record_departures(&sorted, 1);
         Some(item)
@@ -196,8 +237,9 @@ impl<T: Prioritized + Send> Queue<T> for PriorityQueue<T> {
     }
 
     fn extract(&self, select: &mut dyn FnMut(&T) -> bool) -> Vec<T> {
-        let mut sorted = self.sorted.lock();
+        let mut sorted = self.outlet.sorted.lock();
         self.absorb(&mut sorted);
+        sorted.move_run_to_ladder();
         let picked = sorted.ladder.extract(select);
         self.record_departures(&sorted, picked.len());
         picked
@@ -206,8 +248,9 @@ impl<T: Prioritized + Send> Queue<T> for PriorityQueue<T> {
     /// Gives up the oldest of the least urgent items, if it is less urgent than `newcomer`.
     fn evict(&self, newcomer: &T) -> Eviction<T> {
         let rank = rank(newcomer);
-        let mut sorted = self.sorted.lock();
+        let mut sorted = self.outlet.sorted.lock();
         self.absorb(&mut sorted);
+        sorted.move_run_to_ladder();
         match sorted.ladder.pop_last_above(rank) {
             Some(item) => {
                 self.record_departures(&sorted, 1);
