@@ -46,16 +46,21 @@ impl Pool {
         })
     }
 
-    /// Waits in line whenever the pool is saturated, and asks the policy only about other reasons.
     pub(crate) async fn submit_async(&self, task: Task) -> Result<(), Rejected> {
-        let mut unpushed = None;
+        // Boxed, so that the future of a submission that need not wait is small.
+        let mut admission = None;
         self.push_or(task, |task, receipt| {
-            unpushed = Some((task, receipt.cloned()));
+            admission = Some(Box::pin(self.admit_async(task, receipt.cloned())));
             Ok(())
         })?;
-        let Some((mut task, receipt)) = unpushed else {
-            return Ok(());
-        };
+        match admission {
+            Some(admission) => admission.await,
+            None => Ok(()),
+        }
+    }
+
+    /// Waits in line whenever the pool is saturated, and asks the policy only about other reasons.
+    async fn admit_async(&self, mut task: Task, receipt: Option<Receipt>) -> Result<(), Rejected> {
         while let Err(turned) = self.place(task, false) {
             if turned.reason != RejectReason::Saturated {
                 self.consult_policy(turned, Patience::None)?;

@@ -14,9 +14,7 @@ const PAUSES: [Duration; 3] = [
     Duration::from_micros(8),
 ];
 /// "Fast" is a task in this time or less.
-const FAST: Duration = Duration::from_nanos(200);
-/// A batch smaller than this was not worth holding up.
-const WORTHWHILE: usize = 32;
+const FAST: Duration = Duration::from_nanos(100);
 
 /// What has lately paid for one worker.
 #[derive(Default)]
@@ -30,27 +28,25 @@ impl Pacing {
     pub(super) fn wait(&self, queue: &dyn Queue<Task>, gather: bool) {
         let (mut spinning, mut gathering) = (self.spinning.get(), self.gathering.get());
         if spinning.until(|| queue.next().is_due()) && gather {
-            gathering.gamble(|| let_tasks_gather(queue) >= WORTHWHILE);
+            gathering.gamble(|| let_tasks_gather(queue));
         }
         self.spinning.set(spinning);
         self.gathering.set(gathering);
     }
 }
 
-/// Stays away from the queue for as long as it fills fast, and returns how many tasks came. A worker
-/// at a submitter's heels takes the same cache lines from it for every task, and slows both.
-fn let_tasks_gather(queue: &dyn Queue<Task>) -> usize {
-    let first = queue.len();
-    let mut len = first;
-    for pause in PAUSES {
+/// Stays away from the queue for as long as it fills fast. A worker at a submitter's heels takes the
+/// same cache lines from it for every task, and slows both.
+///
+/// Returns whether it filled fast to the end. If not, the submitter may have been waiting for results.
+fn let_tasks_gather(queue: &dyn Queue<Task>) -> bool {
+    let mut len = queue.len();
+    PAUSES.into_iter().all(|pause| {
         let until = Moment::after(pause);
         while Moment::now() < until {
             spin_loop();
         }
         let before = std::mem::replace(&mut len, queue.len());
-        if (len.saturating_sub(before) as u128) < pause.as_nanos() / FAST.as_nanos() {
-            break;
-        }
-    }
-    len.saturating_sub(first)
+        len.saturating_sub(before) as u128 >= pause.as_nanos() / FAST.as_nanos()
+    })
 }
