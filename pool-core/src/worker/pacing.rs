@@ -14,7 +14,7 @@ const PAUSES: [Duration; 3] = [
     Duration::from_micros(8),
 ];
 /// "Fast" is a task in this time or less.
-const FAST: Duration = Duration::from_nanos(100);
+const FAST: Duration = Duration::from_nanos(150);
 
 /// What has lately paid for one worker.
 #[derive(Default)]
