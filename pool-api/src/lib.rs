@@ -41,7 +41,7 @@ pub use hooks::{Carried, Hooks, RunReport, RunTiming};
 pub use invoke::{Failure, InvokeError, InvokeExt};
 pub use policy::{Load, Rejection, RejectionPolicy, Verdict};
 pub use queue::{
-    Abilities, CapacityError, Delayed, Eviction, Lane, Next, Prioritized, PushError, Queue,
+    Abilities, CapacityError, Delayed, Eviction, Lane, Next, Packed, Prioritized, PushError, Queue,
 };
 pub use schedule::{ScheduleError, ScheduleExt, ScheduledExecutorService};
 pub use stats::{Activity, PoolState, Refusals, Stats, Timing, WorkerReport};

@@ -231,6 +231,35 @@ pub trait Delayed {
     fn due(&self) -> Option<Moment>;
 }
 
+/// A smaller form of `T`, in which a queue keeps an item for a long wait. Every type is one of itself.
+///
+/// The functions run under the queue's lock, and must neither panic nor use the queue. They take no
+/// `self`, or every type would gain methods of these names.
+pub trait Packed<T> {
+    /// Puts `item` in this form.
+    fn pack(item: T) -> Self;
+
+    /// The item, as it was.
+    fn unpack(packed: Self) -> T;
+
+    /// Shows the item to `look`, and leaves it packed.
+    fn peek<R>(packed: &Self, look: impl FnOnce(&T) -> R) -> R;
+}
+
+impl<T> Packed<T> for T {
+    fn pack(item: T) -> Self {
+        item
+    }
+
+    fn unpack(packed: Self) -> T {
+        packed
+    }
+
+    fn peek<R>(packed: &Self, look: impl FnOnce(&T) -> R) -> R {
+        look(packed)
+    }
+}
+
 /// An item with a place in a priority queue.
 #[doc(alias = "Comparable")]
 pub trait Prioritized {

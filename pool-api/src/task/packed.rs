@@ -1,13 +1,13 @@
 //! A task in less room, for a long wait.
 
-use std::fmt;
 use std::mem::ManuallyDrop;
+use std::{fmt, ptr};
 
 use super::cell::Stub;
-use super::{Body, Stamp, Task, Tracked, recycling};
+use super::{Body, Stamp, Task, Tracked};
+use crate::Packed;
 
-/// A [`Task`] in 16 bytes, for a queue that may hold millions. It converts both ways with `From`, and
-/// loses nothing.
+/// A [`Task`] in 16 bytes, for a queue that may hold millions.
 ///
 /// A waiting task that shares memory with a handle needs no more, unless it has an attribute, a stamp,
 /// or a delay that no executor has started. Any other task is boxed.
@@ -20,9 +20,9 @@ enum Form {
     Whole(Box<Task>),
 }
 
-impl From<Task> for PackedTask {
-    #[inline]
-    fn from(task: Task) -> Self {
+impl Packed<Task> for PackedTask {
+    #[inline(always)]
+    fn pack(task: Task) -> Self {
         let task = ManuallyDrop::new(task);
         if let Task {
             body: Body::Tracked(tracked),
@@ -40,17 +40,26 @@ impl From<Task> for PackedTask {
         {
             return Self(Form::Bare(stub));
         }
-        let task = ManuallyDrop::into_inner(task);
-        Self(Form::Whole(Box::write(recycling::vacant(), task)))
+        Self(Form::Whole(Box::new(ManuallyDrop::into_inner(task))))
     }
-}
 
-impl From<PackedTask> for Task {
-    #[inline]
-    fn from(packed: PackedTask) -> Self {
+    #[inline(always)]
+    fn unpack(packed: Self) -> Task {
         match packed.0 {
-            Form::Bare(stub) => Self::from_body(Body::Tracked(Tracked::new(stub.into()))),
-            Form::Whole(task) => recycling::unbox(task),
+            Form::Bare(stub) => Task::from_body(Body::Tracked(Tracked::new(stub.into()))),
+            Form::Whole(task) => *task,
+        }
+    }
+
+    #[inline(always)]
+    fn peek<R>(packed: &Self, look: impl FnOnce(&Task) -> R) -> R {
+        match &packed.0 {
+            Form::Bare(stub) => {
+                // SAFETY: the copy is only lent, while `packed` is borrowed, and is never dropped.
+                let copy = Self(Form::Bare(unsafe { ptr::read(stub) }));
+                look(&ManuallyDrop::new(Packed::<Task>::unpack(copy)))
+            }
+            Form::Whole(task) => look(task),
         }
     }
 }

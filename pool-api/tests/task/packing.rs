@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pool_api::{Delayed, JoinError, Moment, Outcome, PackedTask, Prioritized, Task};
+use pool_api::{Delayed, JoinError, Moment, Outcome, Packed, PackedTask, Prioritized, Task};
 
 use crate::support::Counter;
 
@@ -25,8 +25,15 @@ const KINDS: [fn(Task) -> Task; 7] = [
     },
 ];
 
+fn packed(task: Task) -> PackedTask {
+    Packed::<Task>::pack(task)
+}
+
 fn repacked(task: Task) -> Task {
-    PackedTask::from(task).into()
+    let key = task.key();
+    let packed = packed(task);
+    assert_eq!(PackedTask::peek(&packed, Task::key), key);
+    PackedTask::unpack(packed)
 }
 
 #[test]
@@ -63,7 +70,7 @@ fn dropping_a_packed_task_cancels_it() {
         let drops = Counter::default();
         let token = drops.token(false);
         let (task, handle) = Task::with_handle(move || drop(token));
-        let packed = PackedTask::from(kind(task));
+        let packed = packed(kind(task));
         assert!(!handle.is_done());
         drop(packed);
         assert_eq!(drops.get(), 1);
@@ -74,8 +81,9 @@ fn dropping_a_packed_task_cancels_it() {
 #[test]
 fn a_task_cancelled_while_it_is_packed_comes_out_vacant() {
     let (task, handle) = Task::with_handle(|| {});
-    let packed = PackedTask::from(task);
+    let packed = packed(task);
     assert!(handle.cancel_if_waiting());
     drop(handle);
-    assert!(Task::from(packed).is_vacant());
+    assert!(PackedTask::peek(&packed, Task::is_vacant));
+    assert!(Task::is_vacant(&PackedTask::unpack(packed)));
 }

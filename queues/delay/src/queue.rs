@@ -4,8 +4,7 @@ use std::fmt;
 
 use pool_api::sync::Mutex;
 use pool_api::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use pool_api::{Abilities, Delayed, Moment, Next, PushError, Queue};
-use pool_queue_priority::ladder::Ladder;
+use pool_api::{Abilities, Delayed, Moment, Next, Packed, PushError, Queue};
 
 use crate::timers::Timers;
 
@@ -52,8 +51,7 @@ impl<T> DelayQueue<T> {
         Self::packed()
     }
 
-    /// An empty queue that keeps items with a due time in a smaller form, `P`. The conversions run under the
-    /// queue's lock, and must neither panic nor use the queue.
+    /// An empty queue that keeps items with a due time in a smaller form, `P`.
     ///
     /// For a pool, [`PackedTask`](pool_api::PackedTask) saves a third of the memory of a timer
     /// that has no attributes:
@@ -64,7 +62,7 @@ impl<T> DelayQueue<T> {
     ///
     /// let queue = DelayQueue::<Task>::packed::<PackedTask>();
     /// ```
-    pub fn packed<P: From<T> + Into<T>>() -> DelayQueue<T, P> {
+    pub fn packed<P: Packed<T>>() -> DelayQueue<T, P> {
         DelayQueue {
             len: AtomicUsize::new(0),
             earliest: AtomicU64::new(0),
@@ -76,7 +74,7 @@ impl<T> DelayQueue<T> {
     }
 }
 
-impl<T, P: From<T> + Into<T>> DelayQueue<T, P> {
+impl<T, P: Packed<T>> DelayQueue<T, P> {
     #[inline]
     fn change<R>(&self, change: impl FnOnce(&mut Timers<T, P>) -> R) -> R {
         let timers = &mut self.state.lock().timers;
@@ -95,7 +93,7 @@ impl<T, P: From<T> + Into<T>> DelayQueue<T, P> {
     }
 }
 
-impl<T: Delayed + Send, P: From<T> + Into<T> + Send> Queue<T> for DelayQueue<T, P> {
+impl<T: Delayed + Send, P: Packed<T> + Send> Queue<T> for DelayQueue<T, P> {
     fn push_with_slack(&self, item: T, _slack: usize) -> Result<(), PushError<T>> {
         let due = item.due().ok_or_else(Moment::now);
         let mut state = self.state.lock();
@@ -139,13 +137,11 @@ impl<T: Delayed + Send, P: From<T> + Into<T> + Send> Queue<T> for DelayQueue<T, 
     }
 
     fn extract(&self, select: &mut dyn FnMut(&T) -> bool) -> Vec<T> {
-        let mut picked = Ladder::default();
-        self.change(|timers| timers.sweep(select, |due, item| picked.push(due, item)));
-        picked.extract(&mut |_| true)
+        self.change(|timers| timers.extract(select))
     }
 
     fn sweep(&self, select: &mut dyn FnMut(&T) -> bool, sink: &mut dyn FnMut(T)) {
-        self.change(|timers| timers.sweep(select, |_, item| sink(item)));
+        self.change(|timers| timers.sweep(select, sink));
     }
 
     fn abilities(&self) -> Abilities {

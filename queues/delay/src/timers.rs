@@ -4,6 +4,7 @@
 use std::collections::VecDeque;
 use std::mem;
 
+use pool_api::Packed;
 use pool_queue_priority::ladder::Ladder;
 
 /// Up to this many slots of a list are kept however few are in use.
@@ -38,7 +39,7 @@ impl<T, P> Default for Timers<T, P> {
     }
 }
 
-impl<T, P: From<T> + Into<T>> Timers<T, P> {
+impl<T, P: Packed<T>> Timers<T, P> {
     pub(crate) fn len(&self) -> usize {
         self.ready.len() + self.sorted.len() + self.inbox.len()
     }
@@ -70,7 +71,7 @@ impl<T, P: From<T> + Into<T>> Timers<T, P> {
             return self.ready.insert(place, (due, item));
         }
         self.first_in_inbox = self.first_in_inbox.min(due);
-        let packed = item.into();
+        let packed = P::pack(item);
         // With the growing out of the way, the entry goes from registers straight into its slot.
         if self.inbox.len() == self.inbox.capacity() {
             return self.grow_and_push(due, packed);
@@ -108,31 +109,32 @@ impl<T, P: From<T> + Into<T>> Timers<T, P> {
         }
         let packed = self.sorted.pop_first_up_to(now);
         self.note_first_sorted();
-        packed.map(P::into)
+        packed.map(P::unpack)
     }
 
-    /// Passes the items that `select` picks to `sink` with their due times, ties as they came.
-    pub(crate) fn sweep(
-        &mut self,
-        select: &mut dyn FnMut(&T) -> bool,
-        mut sink: impl FnMut(u64, T),
-    ) {
-        self.sorted
-            .filter_map(|entry| sift(entry, select, &mut sink));
-        self.note_first_sorted();
+    pub(crate) fn extract(&mut self, select: &mut dyn FnMut(&T) -> bool) -> Vec<T> {
+        self.sort_inbox();
+        for (due, item) in mem::take(&mut self.ready) {
+            self.sorted.push(due, P::pack(item));
+        }
+        self.extract_sorted(select).collect()
+    }
 
-        let inbox = mem::take(&mut self.inbox).into_iter();
-        self.inbox = inbox
-            .filter_map(|entry| sift(entry, select, &mut sink))
-            .collect();
-        let dues = self.inbox.iter().map(|entry| entry.0);
-        self.first_in_inbox = dues.min().unwrap_or(u64::MAX);
+    pub(crate) fn sweep(&mut self, select: &mut dyn FnMut(&T) -> bool, sink: &mut dyn FnMut(T)) {
+        let mut ready = Vec::from(mem::take(&mut self.ready));
+        sift::<T, T>(&mut ready, select, sink);
+        self.ready = ready.into();
+        self.first_in_inbox = sift(&mut self.inbox, select, sink);
         self.trim_inbox();
+        self.extract_sorted(select).for_each(sink);
+    }
 
-        let ready = mem::take(&mut self.ready).into_iter();
-        self.ready = ready
-            .filter_map(|entry| sift::<T, T>(entry, select, &mut sink))
-            .collect();
+    fn extract_sorted(&mut self, select: &mut dyn FnMut(&T) -> bool) -> impl Iterator<Item = T> {
+        let picked = self
+            .sorted
+            .extract(&mut |packed| P::peek(packed, &mut *select));
+        self.note_first_sorted();
+        picked.into_iter().map(P::unpack)
     }
 
     fn sort_inbox(&mut self) {
@@ -168,20 +170,18 @@ fn trimmed(len: usize, capacity: usize) -> Option<usize> {
     (len < capacity / 4 && capacity > KEPT_SLOTS).then(|| KEPT_SLOTS.max(2 * len))
 }
 
-/// Gives an entry back, unless `select` picks its item for `sink`.
-#[inline]
-fn sift<T, P: From<T> + Into<T>>(
-    (due, packed): (u64, P),
+/// Passes the items that `select` picks to `sink`, and returns the earliest due time of the rest.
+fn sift<T, P: Packed<T>>(
+    entries: &mut Vec<(u64, P)>,
     select: &mut dyn FnMut(&T) -> bool,
-    sink: &mut impl FnMut(u64, T),
-) -> Option<(u64, P)> {
-    let item = packed.into();
-    let picked = select(&item);
-    // Unpacking again is cheaper than copying what has only just been written.
-    let packed = P::from(item);
-    if picked {
-        sink(due, packed.into());
-        return None;
-    }
-    Some((due, packed))
+    sink: &mut dyn FnMut(T),
+) -> u64 {
+    let mut first = u64::MAX;
+    let picked = entries.extract_if(.., |(due, packed)| {
+        let picked = P::peek(packed, &mut *select);
+        first = if picked { first } else { first.min(*due) };
+        picked
+    });
+    picked.for_each(|(_, packed)| sink(P::unpack(packed)));
+    first
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pool_api::{Abilities, Delayed, Moment, Next, Queue};
+use pool_api::{Abilities, Delayed, Moment, Next, Packed, Queue};
 use pool_queue_conformance::{Item, Kit, Order, conformance};
 use pool_queue_delay::DelayQueue;
 
@@ -15,15 +15,17 @@ conformance!(
 
 struct Boxed(Box<Item>);
 
-impl From<Item> for Boxed {
-    fn from(item: Item) -> Self {
+impl Packed<Item> for Boxed {
+    fn pack(item: Item) -> Self {
         Self(Box::new(item))
     }
-}
 
-impl From<Boxed> for Item {
-    fn from(boxed: Boxed) -> Self {
-        *boxed.0
+    fn unpack(packed: Self) -> Item {
+        *packed.0
+    }
+
+    fn peek<R>(packed: &Self, look: impl FnOnce(&Item) -> R) -> R {
+        look(&packed.0)
     }
 }
 

@@ -124,7 +124,10 @@ impl<T> LinkedQueue<T> {
             return false;
         };
         let mut others_head = other.head.state.lock();
-        assert!(others_head.chunk.is_empty(), "a chunk goes to an empty queue");
+        assert!(
+            others_head.chunk.is_empty(),
+            "a chunk goes to an empty queue"
+        );
         others_head.wipe();
         mem::swap(&mut *head, &mut *others_head);
         other.tail.advance(others_head.chunk.len());

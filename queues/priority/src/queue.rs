@@ -81,7 +81,9 @@ impl<T> Sorted<T> {
         if self.run.len() < self.run.capacity() / 4 && self.run.capacity() > KEPT_PLACES {
             self.run.shrink_to(KEPT_PLACES.max(self.run.len()));
         }
-        self.run.pop_front_if(|entry| entry.0 <= limit).map(|entry| entry.1)
+        self.run
+            .pop_front_if(|entry| entry.0 <= limit)
+            .map(|entry| entry.1)
     }
 
     fn move_run_to_ladder(&mut self) {
@@ -120,7 +122,7 @@ impl<T> PriorityQueue<T> {
         Self {
             inbox: CachePadded::new(Mutex::new(Inbox {
                 ranked: VecDeque::new(),
-mixed: false,
+                mixed: false,
                 arrivals: 0,
                 known_departures: 0,
                 capacity,
@@ -164,7 +166,11 @@ mixed: false,
     }
 
     fn record_departures(&self, sorted: &Sorted<T>, count: usize) {
-        let departures = self.outlet.departures.load(Ordering::Relaxed).wrapping_add(count);
+        let departures = self
+            .outlet
+            .departures
+            .load(Ordering::Relaxed)
+            .wrapping_add(count);
         self.outlet.departures.store(departures, Ordering::Release);
         if sorted.is_empty() {
             self.summary.has_sorted.store(false, Ordering::Release);
@@ -191,7 +197,7 @@ impl<T: Prioritized + Send> Queue<T> for PriorityQueue<T> {
             return Err(PushError::Full(item));
         }
         inbox.mixed |= inbox.ranked.back().is_some_and(|last| rank < last.0);
-inbox.ranked.push_back((rank, item));
+        inbox.ranked.push_back((rank, item));
         inbox.arrivals = inbox.arrivals.wrapping_add(1);
         if rank < self.summary.inbox_rank.load(Ordering::Relaxed) {
             self.summary.inbox_rank.store(rank, Ordering::Release);

@@ -120,19 +120,6 @@ impl<T> Ladder<T> {
         picked
     }
 
-    /// Passes each key and item through `keep`, in any order but with ties as they came.
-    pub fn filter_map(&mut self, mut keep: impl FnMut((u64, T)) -> Option<(u64, T)>) {
-        let chunks = mem::take(self)
-            .rungs
-            .into_values()
-            .flat_map(Rung::into_chunks);
-        for Entry { key, item } in chunks.flatten() {
-            if let Some((key, item)) = keep((key, item)) {
-                self.push(key, item);
-            }
-        }
-    }
-
     /// Adds a rung's picked items to `picked` in order, and pushes the others, which packs them.
     fn sift(&mut self, rung: Rung<T>, verdicts: &[bool], picked: &mut Vec<T>) {
         let ordered = rung.is_ordered();
