@@ -100,7 +100,7 @@ impl Drop for Registration {
         drop(registry);
         // A program that is done with its executors has no use for spare tasks' memory.
         if was_last {
-            crate::task::empty_depots();
+            crate::task::free_spare_slabs();
         }
     }
 }

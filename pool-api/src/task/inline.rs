@@ -7,7 +7,7 @@ use std::cell::UnsafeCell;
 use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit};
 
-use super::recycling;
+use super::recycling::{self, Recycled};
 
 /// What a closure without a handle returns: the message of its `Err`, if it had one.
 pub(super) type Failure = Option<Box<str>>;
@@ -43,9 +43,6 @@ static SPENT: VTable = VTable {
     drop: |_| {},
 };
 
-/// Rounds a closure up to whole words, which is what can be recycled.
-struct InWords<F>([u64; 0], F);
-
 const fn fits<F>() -> bool {
     size_of::<F>() <= size_of::<Storage>() && align_of::<F>() <= align_of::<Storage>()
 }
@@ -56,9 +53,9 @@ impl InlineFn {
     pub(super) fn new<F: FnOnce() -> Failure + Send + 'static>(closure: F) -> Self {
         if const { fits::<F>() } {
             Self::store(closure)
-        } else if const { recycling::applies_to::<InWords<F>>() } {
-            let boxed = Box::write(recycling::vacant(), InWords([], closure));
-            Self::store(move || recycling::unbox(boxed).1())
+        } else if const { recycling::fits::<F>() } {
+            let boxed = Recycled::new(|| closure);
+            Self::store(move || boxed.into_inner()())
         } else {
             Self::store(Box::new(closure))
         }

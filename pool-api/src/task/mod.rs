@@ -30,7 +30,7 @@ pub use info::{Notes, Outcome, Payload, TaskInfo, Unrun};
 pub use packed::PackedTask;
 pub use periodic::{Cadence, Repeat};
 pub use receiver::Awaited;
-pub(crate) use recycling::empty_depots;
+pub(crate) use recycling::free_spare_slabs;
 
 use self::cell::Ticket;
 use self::hosted::{Delay, Stamp};

@@ -3,13 +3,14 @@
 //! `Arc` would add two counters to a cell of five words, and three atomic steps to its life.
 //!
 //! **Invariant:** the count in the state word is the number of `Shared`s that point at the cell,
-//! which is a leaked `Box`. So the cell lives as long as any of them, and the last one frees it.
+//! which is a raw [`Recycled`]. So the cell lives as long as any of them, and the last one frees it.
 
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::ptr::NonNull;
 
-use super::{Header, recycling};
+use super::Header;
+use super::recycling::Recycled;
 
 #[repr(C)]
 pub(super) struct Cell<S: ?Sized> {
@@ -27,10 +28,10 @@ pub(super) unsafe trait Contents {
 }
 
 /// # Safety
-/// `cell` is a leaked `Box<Cell<S>>`, and is not used again.
+/// `cell` is a raw `Recycled<Cell<S>>`, and is not used again.
 pub(super) unsafe fn destroy<S>(cell: NonNull<()>) {
     // SAFETY: by the caller's promise.
-    recycling::discard(unsafe { Box::from_raw(cell.cast::<Cell<S>>().as_ptr()) });
+    drop(unsafe { Recycled::from_raw(cell.cast::<Cell<S>>()) });
 }
 
 pub(super) struct Shared<S: ?Sized + Contents>(NonNull<Cell<S>>);
@@ -44,10 +45,11 @@ impl<S: Contents> Shared<S> {
     /// A new cell and its two first owners.
     #[inline(always)]
     pub(super) fn pair(periodic: bool, slot: S) -> (Self, Self) {
-        // Allocating first lets the cell be built where it will live, rather than on the stack.
-        let place = recycling::vacant();
-        let header = Header::with_two_owners(periodic);
-        let cell = NonNull::from(Box::leak(Box::write(place, Cell { header, slot })));
+        let cell = Recycled::new(|| Cell {
+            header: Header::with_two_owners(periodic),
+            slot,
+        });
+        let cell = cell.into_raw();
         (Self(cell), Self(cell))
     }
 }

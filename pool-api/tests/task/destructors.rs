@@ -1,5 +1,6 @@
-//! A destructor that panics while a task is being submitted harms nothing else.
+//! Destructors that panic or use tasks harm nothing else.
 
+use std::cell::OnceCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use pool_api::{Executor, InvokeError, InvokeExt, RejectReason, Rejected, Task};
@@ -50,4 +51,27 @@ fn carried_values_that_explode_on_a_cancelled_task_do_not_reach_the_submitter() 
     task.carry(carried.into());
     drop(task);
     assert_eq!(drops.get(), 2);
+}
+
+#[test]
+fn tasks_can_be_made_and_ended_while_a_threads_locals_are_destroyed() {
+    struct LastWords(Counter);
+    impl Drop for LastWords {
+        fn drop(&mut self) {
+            let (task, handle) = Task::with_handle(|| 42);
+            task.run();
+            assert_eq!(handle.join().unwrap(), 42);
+            self.0.add();
+        }
+    }
+    thread_local!(static FIRST_USED: OnceCell<LastWords> = const { OnceCell::new() });
+
+    let spoken = Counter::default();
+    let words = LastWords(spoken.clone());
+    let thread = std::thread::spawn(|| {
+        FIRST_USED.with(|slot| drop(slot.set(words)));
+        drop(Task::with_handle(|| 42));
+    });
+    thread.join().unwrap();
+    assert_eq!(spoken.get(), 1);
 }

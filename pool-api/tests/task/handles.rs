@@ -73,3 +73,11 @@ fn errors_can_be_boxed_and_sent_and_a_refusal_still_carries_its_task() {
     refusal.downcast::<Rejected>().unwrap().into_task().run();
     assert_eq!(handle.join().unwrap(), 7);
 }
+
+#[test]
+fn trying_to_join_gives_the_handle_back_until_the_task_is_done() {
+    let (task, handle) = Task::with_handle(|| 42);
+    let handle = handle.try_join().unwrap_err();
+    task.run();
+    assert_eq!(handle.try_join().unwrap().unwrap(), 42);
+}

@@ -77,3 +77,17 @@ fn a_panic_while_selecting_loses_nothing() {
     assert!(catch_unwind(AssertUnwindSafe(|| queue.extract(&mut select))).is_err());
     assert_eq!((queue.len(), queue.drain().len()), (100, 100));
 }
+
+#[test]
+fn a_backlog_that_came_in_order_is_still_overtaken_and_evicted_from() {
+    let queue = holding([5, 5, 3, 3, 1]);
+    let pop = || queue.pop().map(|item| item.id());
+    assert_eq!(pop(), Some(0));
+    queue.push(Item::new(5).with_urgency(5)).unwrap();
+    assert_eq!([pop(), pop()], [Some(1), Some(5)]);
+
+    let queue = holding([5, 3, 1]);
+    assert!(queue.pop().is_some());
+    let evicted = queue.evict(&Item::new(3).with_urgency(2));
+    assert!(matches!(evicted, Eviction::Evicted(item) if item.id() == 2));
+}

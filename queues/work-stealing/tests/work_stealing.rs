@@ -2,6 +2,7 @@
 
 use std::sync::Barrier;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Instant;
 use std::{iter, thread};
 
 use pool_api::{Abilities, CapacityError, Eviction, Lane, Next, PushError, Queue};
@@ -140,4 +141,74 @@ fn an_item_stays_visible_while_its_owner_looks_at_it() {
         assert_eq!(other.join().unwrap(), (Next::Ready, vec![7]));
     });
     assert_eq!(seen.into_inner(), 1);
+}
+
+/// A queue of consecutive items, and a lane that has taken the first of them as its share. Taking one
+/// goes by the clock, so this goes on until another taker is given an item out of order.
+fn with_a_share() -> (WorkStealingQueue<usize>, Box<dyn Lane<usize>>, Vec<usize>) {
+    let started = Instant::now();
+    loop {
+        assert!(started.elapsed().as_secs() < 60, "no share was taken");
+        let queue = WorkStealingQueue::new();
+        (0..2000).for_each(|item| queue.push(item).unwrap());
+        let lane = queue.lane().unwrap();
+        assert!(work(&*lane, 300).into_iter().eq(0..300));
+        let Eviction::Evicted(other) = queue.evict(&0) else {
+            panic!("there are items");
+        };
+        if other != 300 {
+            let left = (300..2000).filter(|&item| item != other).collect();
+            return (queue, lane, left);
+        }
+    }
+}
+
+#[test]
+fn a_share_is_counted_and_drained_in_its_place() {
+    let (queue, _lane, left) = with_a_share();
+    assert_eq!(queue.len(), left.len());
+    assert_eq!(queue.extract(&mut |&item| item == 301), [301]);
+    assert!(queue.drain().iter().eq(left.iter().filter(|&&n| n != 301)));
+}
+
+#[test]
+fn the_share_of_a_worker_that_is_blocked_or_gone_is_stolen() {
+    for gone in [false, true] {
+        let (queue, lane, left) = with_a_share();
+        let _blocked = (!gone).then_some(lane);
+        assert_eq!(work(&*queue.lane().unwrap(), left.len()), left);
+        assert!(queue.is_empty());
+    }
+}
+
+#[test]
+fn a_worker_that_feeds_itself_does_not_starve_its_share() {
+    let (_queue, lane, _) = with_a_share();
+    lane.push(ENDLESS).unwrap();
+    assert_eq!(work(&*lane, 3 * 32), [300, 301, 302]);
+}
+
+#[test]
+fn no_item_is_missed_while_workers_take_shares() {
+    const ITEMS: usize = 200_000;
+    let queue = WorkStealingQueue::new();
+    (0..ITEMS).for_each(|item| queue.push(item).unwrap());
+    let started_pops = AtomicUsize::new(0);
+    let pop_half = || {
+        let lane = queue.lane().unwrap();
+        let pop = |_| {
+            started_pops.fetch_add(1, Ordering::SeqCst);
+            lane.pop().unwrap()
+        };
+        (0..ITEMS / 2).map(pop).collect::<Vec<_>>()
+    };
+    let mut popped = thread::scope(|scope| {
+        let workers = [scope.spawn(pop_half), scope.spawn(pop_half)];
+        while !workers.iter().all(|worker| worker.is_finished()) {
+            assert!(queue.len() + started_pops.load(Ordering::SeqCst) >= ITEMS);
+        }
+        workers.map(|worker| worker.join().unwrap()).concat()
+    });
+    popped.sort_unstable();
+    assert!(popped.into_iter().eq(0..ITEMS));
 }

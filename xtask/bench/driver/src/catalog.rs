@@ -255,7 +255,7 @@ fn footprint() -> Vec<Row> {
             PoolLoad::SubmitAllocations,
         )
         .counted(Unit::Count)
-        .must(AtMost(1.001)),
+        .must(AtMost(0.001)),
     ]
 }
 
