@@ -57,6 +57,7 @@ impl InlineFn {
             let boxed = Recycled::new(|| closure);
             Self::store(move || boxed.into_inner()())
         } else {
+            // A `Box` can be called in place, which spares the stack a copy of a large closure.
             Self::store(Box::new(closure))
         }
     }

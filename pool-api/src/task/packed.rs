@@ -1,4 +1,7 @@
 //! A task in less room, for a long wait.
+//!
+//! **Invariant:** a `Stub` stands for exactly one ticket, which does not hold the claim. The copy that
+//! `peek` lends is never dropped, and nothing in it can be changed through a `&Task`.
 
 use std::mem::ManuallyDrop;
 use std::{fmt, ptr};

@@ -124,6 +124,7 @@ impl<T, P: Packed<T>> Timers<T, P> {
         let mut ready = Vec::from(mem::take(&mut self.ready));
         sift::<T, T>(&mut ready, select, sink);
         self.ready = ready.into();
+        self.trim_ready();
         self.first_in_inbox = sift(&mut self.inbox, select, sink);
         self.trim_inbox();
         self.extract_sorted(select).for_each(sink);

@@ -71,11 +71,8 @@ fn many_timers_are_extracted_in_due_order_with_ties_as_they_came() {
 
 #[test]
 fn ties_with_an_item_that_was_due_on_arrival_leave_as_they_came() {
-    let removals: [fn(&DelayQueue<Item>) -> Vec<Item>; 2] = [
-        |queue| std::iter::from_fn(|| queue.pop()).collect(),
-        |queue| queue.drain(),
-    ];
-    for remove_all in removals {
+    let pop_all = |queue: &DelayQueue<Item>| std::iter::from_fn(|| queue.pop()).collect();
+    for remove_all in [pop_all, DelayQueue::drain] {
         let queue = DelayQueue::new();
         while Moment::now() == Moment::ORIGIN {}
         queue.push(Item::new(1)).unwrap();

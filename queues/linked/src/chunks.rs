@@ -10,6 +10,9 @@ const SPARE_CHUNKS: usize = 8;
 /// A reserved queue is cut into about this many chunks, however large it is.
 const RESERVED_CHUNKS: usize = 16;
 
+/// Takers wait while a chunk is wiped, and no core's own cache holds much more than this.
+const MOST_WIPED: usize = 16 * CHUNK_LEN;
+
 /// Every slot in use is `Some`. See [`Head::wipe`] for why there is an `Option` at all.
 pub(crate) type Chunk<T> = VecDeque<Option<T>>;
 
@@ -39,7 +42,8 @@ impl<T> Head<T> {
     pub(crate) fn wipe(&mut self) {
         // Rewinds the ring, so that a short queue stays in the same few cache lines.
         self.chunk.clear();
-        self.chunk.resize_with(mem::take(&mut self.used), || None);
+        let used = mem::take(&mut self.used);
+        self.chunk.resize_with(used.min(MOST_WIPED), || None);
         self.chunk.clear();
     }
 }

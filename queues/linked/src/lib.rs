@@ -117,9 +117,14 @@ impl<T> LinkedQueue<T> {
 
     /// For the work-stealing queue: moves the next chunk of items to `other`, which is empty and is
     /// never pushed to, unless the chunk has fewer than `at_least`. They count in `other` before they
-    /// stop counting here. Returns whether it did.
+    /// stop counting here, and what `guard` gives is held meanwhile. Returns whether it did.
     #[doc(hidden)]
-    pub fn hand_over_chunk(&self, other: &Self, at_least: usize) -> bool {
+    pub fn hand_over_chunk<G>(
+        &self,
+        other: &Self,
+        at_least: usize,
+        guard: impl FnOnce() -> G,
+    ) -> bool {
         let Some(mut head) = self.front().filter(|head| head.chunk.len() >= at_least) else {
             return false;
         };
@@ -130,6 +135,7 @@ impl<T> LinkedQueue<T> {
         );
         others_head.wipe();
         mem::swap(&mut *head, &mut *others_head);
+        let _guard = guard();
         other.tail.advance(others_head.chunk.len());
         self.head.advance(others_head.chunk.len());
         true

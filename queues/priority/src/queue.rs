@@ -3,14 +3,14 @@
 //! The two sides have a lock each. Takers empty the inbox, all at once, only when it holds something
 //! more urgent than the best they have. The order is as strict as with one lock, and submitters never
 //! wait for sorting. An inbox that is in order as it stands, as when all its items are equally urgent,
-//! skips the ladder. Whoever needs both locks takes the ladder's first.
+//! skips the ladder if that is empty. Whoever needs both locks takes the ladder's first.
 
 use std::collections::VecDeque;
 use std::{fmt, mem};
 
 use crossbeam_utils::CachePadded;
-use pool_api::sync::Mutex;
 use pool_api::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use pool_api::sync::{Mutex, MutexGuard};
 use pool_api::{CapacityError, Eviction, Prioritized, PushError, Queue};
 
 use crate::ladder::Ladder;
@@ -165,6 +165,13 @@ impl<T> PriorityQueue<T> {
         }
     }
 
+    fn all_on_ladder(&self) -> MutexGuard<'_, Sorted<T>> {
+        let mut sorted = self.outlet.sorted.lock();
+        self.absorb(&mut sorted);
+        sorted.move_run_to_ladder();
+        sorted
+    }
+
     fn record_departures(&self, sorted: &Sorted<T>, count: usize) {
         let departures = self
             .outlet
@@ -243,9 +250,7 @@ impl<T: Prioritized + Send> Queue<T> for PriorityQueue<T> {
     }
 
     fn extract(&self, select: &mut dyn FnMut(&T) -> bool) -> Vec<T> {
-        let mut sorted = self.outlet.sorted.lock();
-        self.absorb(&mut sorted);
-        sorted.move_run_to_ladder();
+        let mut sorted = self.all_on_ladder();
         let picked = sorted.ladder.extract(select);
         self.record_departures(&sorted, picked.len());
         picked
@@ -254,9 +259,7 @@ impl<T: Prioritized + Send> Queue<T> for PriorityQueue<T> {
     /// Gives up the oldest of the least urgent items, if it is less urgent than `newcomer`.
     fn evict(&self, newcomer: &T) -> Eviction<T> {
         let rank = rank(newcomer);
-        let mut sorted = self.outlet.sorted.lock();
-        self.absorb(&mut sorted);
-        sorted.move_run_to_ladder();
+        let mut sorted = self.all_on_ladder();
         match sorted.ladder.pop_last_above(rank) {
             Some(item) => {
                 self.record_departures(&sorted, 1);

@@ -92,11 +92,12 @@ impl<T: Send + 'static> Queue<T> for WorkStealingQueue<T> {
         self.store.extract(select)
     }
 
-    /// Gives up the oldest item of the caller's own inlet if there is one, and else any item.
+    /// Gives up the oldest item of a share, or else of the caller's own inlet, or else any item.
     fn evict(&self, _newcomer: &T) -> Eviction<T> {
         let search = Search::default();
         search.fifo.set(Some(own_inlet()));
-        let oldest = self.store.pop_any(&search);
+        let shared = self.store.pop_a_share();
+        let oldest = shared.or_else(|| self.store.pop_any(&search));
         oldest.map_or(Eviction::Nothing, Eviction::Evicted)
     }
 

@@ -6,9 +6,9 @@
 //! then whether a sweep is under way, then the spill.
 
 use std::cell::Cell;
-use std::iter;
 use std::sync::Arc;
 use std::time::Duration;
+use std::{iter, ptr};
 
 use pool_api::sync::Mutex;
 use pool_api::sync::atomic::{AtomicBool, Ordering, fence};
@@ -29,8 +29,7 @@ const SERVING_TURN: usize = 4 * TURN;
 const LONG_TURN: usize = 32 * TURN;
 
 /// Workers that pop one inlet in turn pass its cache lines back and forth for every item, so each takes
-/// a chunk of at least this many as its share. It is above the greatest bound that is exact, since a
-/// chunk that is on its way may be counted twice.
+/// a chunk of at least this many as its share.
 const SMALLEST_SHARE: usize = 32;
 /// A share is out of the inlet's order, so only a worker that is this quick with an item takes one.
 const QUICK: Duration = Duration::from_micros(10);
@@ -108,18 +107,18 @@ impl<T: Send> Store<T> {
         let turn = search.turn.get().wrapping_add(1);
         search.turn.set(turn);
         let has_own = own.is_some_and(|own| own.len() > 0);
-        let overdue = turn.is_multiple_of(if has_own { TURN } else { SERVING_TURN });
+        let overdue = turn.is_multiple_of(period(has_own));
         if overdue && let Some(item) = self.pop_overdue(search, own, has_own) {
             return Some(item);
         }
         match own {
             Some(own) if has_own => own.pop().or_else(|| self.search(search)),
             Some(own) if !own.share().is_empty() || self.take_share(search, own) => {
-                let shared = own.share().pop();
-                if shared.is_some() {
-                    return shared;
-                }
-                self.search(search)
+                own.share().pop().or_else(|| self.search(search))
+            }
+            // With time to spare, it first relieves workers whose items have turned slow.
+            Some(_) if !search.is_quick.get() => {
+                self.pop_a_share().or_else(|| self.pop_any(search))
             }
             _ => self.pop_any(search),
         }
@@ -129,24 +128,33 @@ impl<T: Send> Store<T> {
     fn take_share(&self, search: &Search, own: &Owner<T>) -> bool {
         let inlet = search.fifo.get().and_then(|index| self.inlets.fifo(index));
         let inlet = inlet.filter(|_| search.is_quick.get());
-        inlet.is_some_and(|inlet| inlet.hand_over_chunk(own.share(), SMALLEST_SHARE))
+        // Under the lock that `len` takes, so that the chunk is not counted twice.
+        let uncounted = || self.sweep.lock();
+        inlet.is_some_and(|inlet| inlet.hand_over_chunk(own.share(), SMALLEST_SHARE, uncounted))
     }
 
+    /// The FIFOs and the other neglected places come first by turns, so that neither hides the other.
     #[cold]
     fn pop_overdue(&self, search: &Search, own: Option<&Owner<T>>, has_own: bool) -> Option<T> {
-        let long_turn = search.turn.get().is_multiple_of(LONG_TURN);
-        let first = match own {
-            Some(own) if has_own && !long_turn => pop_unless_empty(own.share()),
-            Some(_) if !has_own => {
-                search.note_pace();
-                self.steal(search)
-            }
-            _ => self.steal(search),
+        let (turn, share) = (search.turn.get(), own.map(Owner::share));
+        if own.is_some() && !has_own {
+            search.note_pace();
+        }
+        let neglected = || match has_own && !turn.is_multiple_of(LONG_TURN) {
+            true => pop_unless_empty(share?),
+            false => self.steal(search, share),
         };
         let usual = search.fifo.get();
-        let overdue = first.or_else(|| self.find_fifo(search));
+        let overdue = match turn.is_multiple_of(2 * period(has_own)) {
+            true => neglected().or_else(|| self.find_fifo(search)),
+            false => self.find_fifo(search).or_else(neglected),
+        };
         search.fifo.set(usual);
         overdue
+    }
+
+    pub(crate) fn pop_a_share(&self) -> Option<T> {
+        self.shares().find_map(pop_unless_empty)
     }
 
     /// Removes an item from anywhere.
@@ -164,8 +172,10 @@ impl<T: Send> Store<T> {
 
     #[inline(never)]
     fn search(&self, search: &Search) -> Option<T> {
-        let found = self.find_fifo(search).or_else(|| self.steal(search));
+        let found = self.find_fifo(search).or_else(|| self.steal(search, None));
         found.or_else(|| {
+            // The items that come after a pause may be of another kind.
+            search.is_quick.set(false);
             let _no_sweep = self.is_sweeping().then(|| self.sweep.lock());
             pop_unless_empty(&self.spill)
         })
@@ -183,11 +193,14 @@ impl<T: Send> Store<T> {
         self.inlets.fifo(index).unwrap_or(&self.spill)
     }
 
-    fn steal(&self, search: &Search) -> Option<T> {
+    /// Removes an item from some deque, or from a share other than `except`.
+    fn steal(&self, search: &Search, except: Option<&LinkedQueue<T>>) -> Option<T> {
         // Deques are added under one lock, so their indices have no gaps.
         rotation(search.turn.get() / LONG_TURN, self.deques.count()).find_map(|index| {
             let deque = self.deques.get(index)?;
-            deque.steal().or_else(|| pop_unless_empty(&deque.share))
+            let share =
+                Some(&deque.share).filter(|&share| except.is_none_or(|own| !ptr::eq(own, share)));
+            deque.steal().or_else(|| pop_unless_empty(share?))
         })
     }
 
@@ -262,6 +275,12 @@ impl<T: Send> Store<T> {
         let inlets = self.inlets.fifos();
         inlets.chain(self.shares()).chain([&self.spill])
     }
+}
+
+/// How many pops there are to one that looks round.
+#[inline]
+fn period(has_own: bool) -> usize {
+    if has_own { TURN } else { SERVING_TURN }
 }
 
 /// Every index below `count`, beginning at `first` and wrapping round.

@@ -143,32 +143,31 @@ fn an_item_stays_visible_while_its_owner_looks_at_it() {
     assert_eq!(seen.into_inner(), 1);
 }
 
-/// A queue of consecutive items, and a lane that has taken the first of them as its share. Taking one
-/// goes by the clock, so this goes on until another taker is given an item out of order.
+/// A queue, a lane that has taken a share of it, and the items that are left. Taking one goes by the
+/// clock, so this tries until the oldest item is no longer the next that another taker is given.
 fn with_a_share() -> (WorkStealingQueue<usize>, Box<dyn Lane<usize>>, Vec<usize>) {
     let started = Instant::now();
     loop {
         assert!(started.elapsed().as_secs() < 60, "no share was taken");
         let queue = WorkStealingQueue::new();
-        (0..2000).for_each(|item| queue.push(item).unwrap());
+        (0..20_000).for_each(|item| queue.push(item).unwrap());
         let lane = queue.lane().unwrap();
-        assert!(work(&*lane, 300).into_iter().eq(0..300));
-        let Eviction::Evicted(other) = queue.evict(&0) else {
-            panic!("there are items");
-        };
-        if other != 300 {
-            let left = (300..2000).filter(|&item| item != other).collect();
+        let mut gone = work(&*lane, 300);
+        gone.extend(queue.pop());
+        let left: Vec<_> = (0..20_000).filter(|item| !gone.contains(item)).collect();
+        if gone[300] > left[0] {
             return (queue, lane, left);
         }
     }
 }
 
 #[test]
-fn a_share_is_counted_and_drained_in_its_place() {
+fn a_share_is_counted_evicted_and_drained_in_its_place() {
     let (queue, _lane, left) = with_a_share();
     assert_eq!(queue.len(), left.len());
-    assert_eq!(queue.extract(&mut |&item| item == 301), [301]);
-    assert!(queue.drain().iter().eq(left.iter().filter(|&&n| n != 301)));
+    assert_eq!(queue.evict(&0), Eviction::Evicted(left[0]));
+    assert_eq!(queue.extract(&mut |&item| item == left[1]), [left[1]]);
+    assert_eq!(queue.drain(), left[2..]);
 }
 
 #[test]
@@ -176,20 +175,35 @@ fn the_share_of_a_worker_that_is_blocked_or_gone_is_stolen() {
     for gone in [false, true] {
         let (queue, lane, left) = with_a_share();
         let _blocked = (!gone).then_some(lane);
-        assert_eq!(work(&*queue.lane().unwrap(), left.len()), left);
+        let thief = queue.lane().unwrap();
+        assert_eq!(thief.pop(), Some(left[0]));
+        assert_eq!(work(&*thief, left.len() - 1), left[1..]);
         assert!(queue.is_empty());
     }
 }
 
 #[test]
-fn a_worker_that_feeds_itself_does_not_starve_its_share() {
-    let (_queue, lane, _) = with_a_share();
+fn a_worker_that_feeds_itself_starves_neither_its_share_nor_the_inlet() {
+    let (_queue, lane, left) = with_a_share();
     lane.push(ENDLESS).unwrap();
-    assert_eq!(work(&*lane, 3 * 32), [300, 301, 302]);
+    let found = work(&*lane, 4 * 32);
+    assert_eq!(found[..2], left[..2]);
+    assert!(found[2] > 512, "{found:?}");
 }
 
 #[test]
-fn no_item_is_missed_while_workers_take_shares() {
+fn a_worker_that_takes_share_after_share_starves_no_submitter() {
+    const LATE: usize = usize::MAX - 1;
+    let (queue, lane, _) = with_a_share();
+    // Enough threads that one of them has another inlet than this one's, whatever other tests do.
+    for _ in 0..64 {
+        thread::scope(|scope| drop(scope.spawn(|| queue.push(LATE).unwrap())));
+    }
+    assert!(work(&*lane, 5000).contains(&LATE));
+}
+
+#[test]
+fn no_item_is_missed_or_counted_twice_while_workers_take_shares() {
     const ITEMS: usize = 200_000;
     let queue = WorkStealingQueue::new();
     (0..ITEMS).for_each(|item| queue.push(item).unwrap());
@@ -205,7 +219,11 @@ fn no_item_is_missed_while_workers_take_shares() {
     let mut popped = thread::scope(|scope| {
         let workers = [scope.spawn(pop_half), scope.spawn(pop_half)];
         while !workers.iter().all(|worker| worker.is_finished()) {
-            assert!(queue.len() + started_pops.load(Ordering::SeqCst) >= ITEMS);
+            let before = started_pops.load(Ordering::SeqCst);
+            let len = queue.len();
+            let after = started_pops.load(Ordering::SeqCst);
+            // Each worker may have started a pop that has not removed its item.
+            assert!((ITEMS - after..=ITEMS - before + 2).contains(&len));
         }
         workers.map(|worker| worker.join().unwrap()).concat()
     });

@@ -163,8 +163,8 @@ impl fmt::Debug for Scope<'_, '_> {
     }
 }
 
-/// [`Task::with_handle`] without its `'static` bounds, and tethered. Going through a trait object's method, rather
-/// than boxing `work`, keeps it to one allocation.
+/// [`Task::with_handle`] without its `'static` bounds, and tethered. Going through a trait object's
+/// method, rather than boxing `work`, keeps it to one allocation.
 ///
 /// # Safety
 /// The handle must be done, and be joined, before anything that `work` or `T` borrows ends.

@@ -7,9 +7,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::task::{Poll, Waker};
 
 use pool_api::host::contain;
+use pool_api::sync::Mutex;
 use pool_api::sync::atomic::AtomicBool;
 use pool_api::sync::atomic::Ordering::Relaxed;
-use pool_api::sync::{Mutex, MutexGuard};
 use pool_api::{Executor, JoinError, Task};
 
 use super::entry::Entry;
@@ -72,26 +72,16 @@ impl Backlog {
     }
 }
 
-/// An entry on its way into the ledger. If a panic drops it, it still gets there.
+/// An entry on its way into the ledger. If a panic drops it, it still gets there, but no other task's
+/// value is dropped while the thread unwinds.
 struct Arriving<'a>(&'a Ledger, Option<Entry>);
-
-impl Arriving<'_> {
-    #[inline(always)]
-    fn record(&mut self) {
-        let Self(ledger, entry) = self;
-        let Some(entry) = entry.take() else { return };
-        let mut arrivals = ledger.arrivals.lock();
-        arrivals.backlog.push(entry);
-        if arrivals.backlog.is_due_to_shed() || arrivals.listener.is_some() {
-            ledger.tend(arrivals);
-        }
-    }
-}
 
 impl Drop for Arriving<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.record();
+        if let Some(entry) = self.1.take() {
+            self.0.record(entry, |_| Vec::new());
+        }
     }
 }
 
@@ -108,16 +98,22 @@ impl Ledger {
             self.note_error(rejected.into());
             arriving.1.as_ref().map(Entry::cancel);
         }
-        arriving.record();
+        if let Some(entry) = arriving.1.take() {
+            self.record(entry, Backlog::shed);
+        }
     }
 
-    /// Wakes the listener, and reaps what the backlog sheds.
-    #[cold]
-    fn tend(&self, mut arrivals: MutexGuard<'_, Arrivals>) {
-        let (spent, listener) = (arrivals.backlog.shed(), arrivals.listener.take());
-        drop(arrivals);
-        listener.into_iter().for_each(Waker::wake);
-        spent.into_iter().for_each(|entry| self.reap(entry));
+    /// Adds `entry`, wakes the listener, and reaps the entries that `shed` removes.
+    #[inline(always)]
+    fn record(&self, entry: Entry, shed: fn(&mut Backlog) -> Vec<Entry>) {
+        let mut arrivals = self.arrivals.lock();
+        arrivals.backlog.push(entry);
+        if arrivals.backlog.is_due_to_shed() || arrivals.listener.is_some() {
+            let (spent, listener) = (shed(&mut arrivals.backlog), arrivals.listener.take());
+            drop(arrivals);
+            listener.into_iter().for_each(Waker::wake);
+            spent.into_iter().for_each(|entry| self.reap(entry));
+        }
     }
 
     /// The entries recorded since the last call.

@@ -108,3 +108,44 @@ fn a_map_can_be_dropped_with_several_results_that_explode() {
         assert_eq!(Arc::strong_count(&witness), 1);
     });
 }
+
+#[test]
+fn a_map_can_be_dropped_with_a_batch_of_results_that_explode() {
+    watched(|| {
+        let witness = Arc::default();
+        let at_once = Custom(|task: Task| _ = task.run());
+        let mut results = at_once.map((0..).map(|_| explosive(&witness)), |item| item);
+        // Once items share a task, several results are left when one has been yielded.
+        while Arc::strong_count(&witness) < 4 {
+            let result = results.next().unwrap().unwrap();
+            catch_unwind(AssertUnwindSafe(|| drop(result))).unwrap_err();
+        }
+        drop(results);
+        assert_eq!(Arc::strong_count(&witness), 1);
+    });
+}
+
+#[test]
+fn an_executor_that_panics_has_no_earlier_value_dropped_while_it_unwinds() {
+    struct Calm<'a>(&'a Mutex<usize>);
+    impl Drop for Calm<'_> {
+        fn drop(&mut self) {
+            *self.0.lock().unwrap() += usize::from(!std::thread::panicking());
+        }
+    }
+    // The scope reaps in batches, so the panic must come at each point of one.
+    for healthy in 0..130 {
+        let (submitted, calm) = (Mutex::new(0), Mutex::new(0));
+        let executor = Custom(|task: Task| {
+            *submitted.lock().unwrap() += 1;
+            let broken = *submitted.lock().unwrap() > healthy;
+            broken.then(|| std::panic::resume_unwind(Box::new("broken")));
+            task.run();
+        });
+        let ended = catch_unwind(AssertUnwindSafe(|| {
+            executor.scope(|scope| (0..=healthy).for_each(|_| drop(scope.submit(|| Calm(&calm)))))
+        }));
+        assert!(ended.is_err());
+        assert_eq!(calm.into_inner().unwrap(), healthy);
+    }
+}

@@ -5,7 +5,7 @@
 //!
 //! **Invariants:**
 //! 1. A block is either *home*, with its bit set in its slab's ledger, or away as one [`Block`].
-//! 2. A ledger is reached only under the lock of its size's depot.
+//! 2. Once a block of a slab has left [`fetch`], its ledger is reached only under its depot's lock.
 //! 3. A slab is freed only with every block home, and so outlives each `Block`.
 
 use std::alloc::{Layout, alloc, dealloc, handle_alloc_error};
@@ -19,28 +19,33 @@ pub(super) const BATCH: usize = u32::BITS as usize;
 /// The most that a depot keeps in slabs of which no block is in use.
 const SPARE_BYTES: usize = 256 << 10;
 
+/// Aligned as an `AtomicU64` is, which a `u64` is not on every target.
+#[repr(align(8))]
+pub(super) struct Word(u64);
+
 /// The only pointer to some uninitialised words.
-pub(super) struct Block(NonNull<u64>);
+pub(super) struct Block(NonNull<Word>);
 
 // SAFETY: by invariant 1 nothing else reaches the words.
 unsafe impl Send for Block {}
 
 impl Block {
     #[inline]
-    pub(super) fn into_raw(self) -> NonNull<u64> {
+    pub(super) fn into_raw(self) -> NonNull<Word> {
         self.0
     }
 
     /// # Safety
-    /// `raw` came from [`into_raw`](Self::into_raw), and is not used again.
+    /// `raw` came from [`into_raw`](Self::into_raw), and is not used again. A pointer remade from a
+    /// reference will not do, since it may not reach the rest of the slab.
     #[inline]
-    pub(super) unsafe fn from_raw(raw: NonNull<u64>) -> Self {
+    pub(super) unsafe fn from_raw(raw: NonNull<Word>) -> Self {
         Self(raw)
     }
 }
 
 #[derive(Clone, Copy)]
-struct Slab(NonNull<u64>);
+struct Slab(NonNull<Word>);
 
 // SAFETY: by invariant 2 the depot's lock guards all that is reached through it.
 unsafe impl Send for Slab {}
@@ -52,6 +57,8 @@ struct Ledger {
     /// The slab's index in [`Depot::mixed`], while it is there.
     place: u32,
 }
+
+const _: () = assert!(size_of::<Ledger>() <= size_of::<Word>());
 
 /// The slabs of one size that have blocks at home.
 struct Depot {
@@ -101,7 +108,7 @@ pub(super) unsafe fn deposit(blocks: impl Iterator<Item = Block>, words: usize) 
         // SAFETY: by invariant 3 the slab is alive, and `Slab::new` wrote the number, which never
         // changes. The lock is held, and `depot` lists only live slabs.
         unsafe {
-            let number = block.sub(1).read() as usize;
+            let number = block.sub(1).read().0 as usize;
             let slab = Slab(block.sub(offset(number, words)));
             let ledger = slab.ledger();
             if ledger.home == 0 {
@@ -119,7 +126,8 @@ pub(super) unsafe fn deposit(blocks: impl Iterator<Item = Block>, words: usize) 
 /// Frees the slabs of which no block is in use or on a shelf.
 pub(crate) fn free_spare_slabs() {
     for words in 0..SIZES {
-        for slab in std::mem::take(&mut lock(words).spare) {
+        let spare = std::mem::take(&mut lock(words).spare);
+        for slab in spare {
             // SAFETY: a spare slab has every block home, and is now listed nowhere.
             unsafe { slab.free(words) };
         }
@@ -155,7 +163,7 @@ const fn offset(number: usize, words: usize) -> usize {
 }
 
 fn layout(words: usize) -> Layout {
-    Layout::array::<u64>(1 + BATCH * (1 + words)).expect("the sizes are small")
+    Layout::array::<Word>(1 + BATCH * (1 + words)).expect("the sizes are small")
 }
 
 impl Slab {
@@ -165,13 +173,14 @@ impl Slab {
         let memory = NonNull::new(unsafe { alloc(layout) });
         let slab = memory
             .unwrap_or_else(|| handle_alloc_error(layout))
-            .cast::<u64>();
+            .cast::<Word>();
         let (home, place) = (u32::MAX, 0);
         // SAFETY: the ledger is one word, and each number is within the layout.
         unsafe {
             slab.cast().write(Ledger { home, place });
             for number in 0..BATCH {
-                slab.add(offset(number, words) - 1).write(number as u64);
+                slab.add(offset(number, words) - 1)
+                    .write(Word(number as u64));
             }
         }
         Self(slab)

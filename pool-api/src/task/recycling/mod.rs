@@ -15,7 +15,7 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr::NonNull;
 
 pub(crate) use depot::free_spare_slabs;
-use depot::{BATCH, Block, SIZES};
+use depot::{BATCH, Block, SIZES, Word};
 
 /// A `Box` in recycled memory, if `T` [fits](fits) a block.
 pub(super) struct Recycled<T>(NonNull<T>, PhantomData<T>);
@@ -25,9 +25,9 @@ unsafe impl<T: Send> Send for Recycled<T> {}
 
 /// The size of the blocks that hold a `T`, if any do.
 const fn words<T>() -> Option<usize> {
-    let words = size_of::<T>().div_ceil(size_of::<u64>());
+    let words = size_of::<T>().div_ceil(size_of::<Word>());
     // AddressSanitizer can find a use after free only in memory that is really freed.
-    if words < SIZES && align_of::<T>() <= align_of::<u64>() && !cfg!(pool_asan) {
+    if words < SIZES && align_of::<T>() <= align_of::<Word>() && !cfg!(pool_asan) {
         Some(words)
     } else {
         None
