@@ -1,19 +1,12 @@
 //! Builds the benchmark in release and hands it the arguments.
 
-use std::ffi::OsString;
 use std::process::{self, Command};
 
 use xshell::{Shell, cmd};
 
-#[derive(clap::Args)]
-#[command(disable_help_flag = true)]
-pub(crate) struct Args {
-    /// The benchmark's own options; `cargo xtask bench --help` lists them
-    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
-    options: Vec<OsString>,
-}
+use crate::Forwarded;
 
-pub(crate) fn run(args: Args) -> anyhow::Result<()> {
+pub(crate) fn run(args: Forwarded) -> anyhow::Result<()> {
     let shell = Shell::new()?;
     let cargo = crate::workspace::CARGO;
     let manifest = crate::workspace::root().join("Cargo.toml");

@@ -8,6 +8,8 @@ mod sanitize;
 mod stress;
 mod workspace;
 
+use std::ffi::OsString;
+
 use clap::Parser;
 
 /// The workspace's own commands.
@@ -15,7 +17,7 @@ use clap::Parser;
 #[command(bin_name = "cargo xtask")]
 enum Command {
     /// Compare queues, policies and sizes, beside other pools
-    Bench(bench::Args),
+    Bench(Forwarded),
     /// Check that every library builds alone, bare and with each feature
     Features,
     /// Check the pool's protocols under loom and shuttle
@@ -25,7 +27,16 @@ enum Command {
     /// Run the tests under AddressSanitizer and ThreadSanitizer
     Sanitize(sanitize::Args),
     /// Throw random work at random pools, and account for every task
-    Stress(stress::Args),
+    Stress(Forwarded),
+}
+
+/// The arguments of a command that is a program of its own.
+#[derive(clap::Args)]
+#[command(disable_help_flag = true)]
+struct Forwarded {
+    /// The program's own options; `--help` lists them
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    options: Vec<OsString>,
 }
 
 fn main() -> anyhow::Result<()> {

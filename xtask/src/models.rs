@@ -38,7 +38,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
         Some(checker) => std::slice::from_ref(checker),
         None => Checker::value_variants(),
     };
-    let filter = &args.filter;
+    let (cargo, filter) = (crate::workspace::CARGO, &args.filter);
     for checker in checkers {
         let cfg = match checker {
             Checker::Loom => "--cfg=pool_loom",
@@ -48,7 +48,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
         // The encoded form is the one that no other setting of flags overrides.
         cmd!(
             shell,
-            "cargo test --package pool-models --target host-tuple --target-dir target/models {filter...}"
+            "{cargo} test --package pool-models --target host-tuple --target-dir target/models {filter...}"
         )
         .env("CARGO_ENCODED_RUSTFLAGS", cfg)
         .run()?;

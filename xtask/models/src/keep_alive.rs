@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pool_api::{ExecutorExt, ExecutorService, RejectReason};
+use pool_api::{ExecutorExt, ExecutorService};
 use pool_core::{Builder, ThreadPoolExecutor};
 
 use crate::kit::*;
@@ -29,10 +29,7 @@ fn a_task_that_arrives_as_the_last_worker_times_out_is_run() {
 fn with_no_thread_to_replace_the_last_worker_a_task_is_run_or_refused() {
     explore(3, || {
         let pool = expiring(unbounded(1).thread_factory(granting(|number| number == 1)));
-        match pool.submit(job()) {
-            Ok(handle) => drop(handle.join().unwrap()),
-            Err(refused) => assert_eq!(refused.reason(), RejectReason::NoThread),
-        }
+        is_served(&pool);
         audit(&pool, 1);
     });
 }

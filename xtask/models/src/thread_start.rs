@@ -1,22 +1,10 @@
 //! Submitting against a thread start that is under way, and may fail.
 
 use pool_api::sync::thread::JoinHandle;
-use pool_api::{Executor, ExecutorExt, ExecutorService, RejectReason, ThreadSpec, Verdict};
+use pool_api::{ExecutorExt, ExecutorService, ThreadSpec, Verdict};
 use pool_core::ThreadPoolExecutor;
 
 use crate::kit::*;
-
-/// Submits a task and waits for it. Returns false if it was refused for want of a thread.
-fn is_served(pool: &impl Executor) -> bool {
-    match pool.submit(job()) {
-        Ok(handle) => drop(handle.join().unwrap()),
-        Err(refused) => {
-            assert_eq!(refused.reason(), RejectReason::NoThread);
-            return false;
-        }
-    }
-    true
-}
 
 /// How many of two simultaneous submitters are served.
 fn served_of_two(pool: &ThreadPoolExecutor) -> u64 {

@@ -8,10 +8,10 @@ use std::time::Duration;
 use pool_executors::prelude::*;
 use pool_executors::{Cadence, Rejected, Task};
 
+use crate::chance::{DISTANT, jitter, moment, one_in, pick};
 use crate::ledger::{Event, Record, Series, Traits};
-use crate::mischief::{
-    DISTANT, block_on, jitter, moment, one_in, panic_one_in, pick, poll_once, swallow,
-};
+use crate::panics::{panic_one_in, swallow};
+use crate::polling::{block_on, poll_once};
 use crate::probe::{MAX_DEPTH, Probe, Value, dispose};
 use crate::queue::QueueKind;
 use crate::ticket::Ticket;

@@ -6,8 +6,9 @@ use pool_executors::prelude::*;
 use pool_executors::queues::DelayQueue;
 use pool_executors::{Carried, Hooks, Task, TaskInfo, ThreadPoolExecutor, Unrun};
 
+use crate::chance::{jitter, moment, one_in, pick};
 use crate::ledger::{Event, Traits};
-use crate::mischief::{jitter, moment, one_in, panic_one_in, pick, swallow};
+use crate::panics::{panic_one_in, swallow};
 use crate::plan::Plan;
 use crate::probe::{GIVEN_BACK, MAX_DEPTH, Probe, dispose};
 use crate::world::World;

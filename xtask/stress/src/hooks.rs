@@ -4,8 +4,9 @@ use std::sync::{Arc, Weak};
 
 use pool_executors::{Carried, Hooks, RejectReason, RunReport, TaskInfo, Unrun, WorkerReport};
 
+use crate::chance::one_in;
 use crate::ledger::Event;
-use crate::mischief::{one_in, panic_one_in};
+use crate::panics::panic_one_in;
 use crate::world::World;
 
 pub(crate) struct Witness(pub(crate) Weak<World>);

@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use num_threads::num_threads;
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 
-use crate::mischief::poll_until;
+use crate::polling::poll_until;
 
 #[global_allocator]
 static HEAP: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;

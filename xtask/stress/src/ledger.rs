@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 
 use pool_executors::{RejectReason, Unrun};
 
+use crate::chance::DISTANT;
+
 #[derive(Default)]
 pub(crate) struct Ledger {
     records: Mutex<Vec<Arc<Record>>>,
@@ -50,6 +52,16 @@ impl Record {
 
     pub(crate) fn write(&self) -> MutexGuard<'_, Facts> {
         self.facts.lock().unwrap()
+    }
+
+    /// A timer that never comes due.
+    pub(crate) fn is_distant(&self) -> bool {
+        self.traits.delay == Some(DISTANT)
+    }
+
+    /// A periodic task that does not stop itself.
+    pub(crate) fn is_endless(&self) -> bool {
+        self.traits.series.is_some_and(|series| series.endless)
     }
 
     /// Whether the closure has been dropped, run or not.

@@ -8,14 +8,16 @@
 #![forbid(unsafe_code)]
 
 mod audit;
+mod chance;
 mod client;
 mod ending;
 mod hooks;
 mod leaks;
 mod ledger;
-mod mischief;
+mod panics;
 mod plan;
 mod policy;
+mod polling;
 mod probe;
 mod queue;
 mod round;
@@ -25,15 +27,35 @@ mod world;
 
 use std::process::ExitCode;
 use std::time::Duration;
-use std::{env, hint, thread};
+use std::{hint, thread};
+
+use clap::Parser;
+
+/// Throw random work at random pools, and account for every task.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask stress")]
+struct Args {
+    /// How long to keep starting rounds
+    #[arg(long, default_value_t = 30)]
+    seconds: u32,
+    /// The first round's seed; each round adds 1 [default: a random one]
+    #[arg(long)]
+    seed: Option<u64>,
+    /// Give every round the same seed. It fixes the settings and the scripts, but not the timing
+    #[arg(long, requires = "seed")]
+    repeat: bool,
+    /// Threads that spin beside the pools, so that workers are preempted at odd moments
+    #[arg(long, default_value_t = 0)]
+    hogs: u8,
+    /// The seconds after which a round counts as hung
+    #[arg(long, default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
+    patience: u32,
+}
 
 fn main() -> ExitCode {
-    let numbers: Result<Vec<u64>, _> = env::args().skip(1).map(|word| word.parse()).collect();
-    let Ok(&[seconds, first_seed, seed_step, hogs, patience]) = numbers.as_deref() else {
-        eprintln!("usage: pool-stress SECONDS SEED SEED_STEP HOGS PATIENCE");
-        eprintln!("`cargo xtask stress` is the same with named options");
-        return ExitCode::from(2);
-    };
+    let args = Args::parse();
+    let Args { seconds, hogs, .. } = args;
+    let first_seed = args.seed.unwrap_or_else(|| fastrand::u64(..));
     println!("stress for {seconds} s from seed {first_seed}, beside {hogs} CPU hogs");
     for _ in 0..hogs {
         thread::spawn(|| {
@@ -42,7 +64,7 @@ fn main() -> ExitCode {
             }
         });
     }
-    let seeds = (0u64..).map(move |n| first_seed.wrapping_add(n.wrapping_mul(seed_step)));
-    let [length, patience] = [seconds, patience].map(Duration::from_secs);
+    let seeds = (0u64..).map(move |n| first_seed.wrapping_add(if args.repeat { 0 } else { n }));
+    let [length, patience] = [seconds, args.patience].map(|secs| Duration::from_secs(secs.into()));
     supervisor::supervise(seeds, length, patience)
 }

@@ -2,12 +2,14 @@
 
 use std::sync::Weak;
 use std::time::Duration;
+use std::{io, thread};
 
 use pool_executors::{Growth, ThreadPoolExecutor, ThreadSpec, Threads};
 
+use crate::chance::{jitter, moment, one_in, pick};
 use crate::ending::Ending;
 use crate::hooks::Witness;
-use crate::mischief::{moment, one_in, pick, spawn_badly};
+use crate::panics::planned_panic;
 use crate::policy::Policy;
 use crate::queue::QueueKind;
 use crate::world::World;
@@ -16,7 +18,8 @@ pub(crate) const POOL_NAME: &str = "stressed";
 
 #[derive(Debug)]
 pub(crate) struct Plan {
-    pub(crate) seed: u64,
+    /// Drawn, so that the script's choices do not follow the plan's.
+    pub(crate) script_seed: u64,
     pub(crate) queue: QueueKind,
     pub(crate) capacity: Option<usize>,
     queue_lags: bool,
@@ -54,7 +57,6 @@ impl Plan {
         let capacity = queue.random_capacity();
         let sizing = Sizing::random(capacity);
         Self {
-            seed,
             queue,
             capacity,
             queue_lags: one_in(2),
@@ -71,6 +73,7 @@ impl Plan {
             failing_starts: one_in(3),
             meddling: one_in(2),
             ending: Ending::random(),
+            script_seed: fastrand::u64(..),
         }
     }
 
@@ -134,5 +137,27 @@ impl Sizing {
             (_, true) => 0,
             (_, false) => self.threads.core,
         }
+    }
+}
+
+/// A thread factory that goes wrong in every way one can.
+fn spawn_badly(
+    spec: &ThreadSpec,
+    body: Box<dyn FnOnce() + Send>,
+) -> io::Result<thread::JoinHandle<()>> {
+    let failure = || io::Error::other("a planned failure");
+    let late = |then: Box<dyn FnOnce() + Send>| {
+        spec.builder().spawn(|| {
+            jitter();
+            then();
+        })
+    };
+    jitter();
+    match fastrand::u8(..8) {
+        0 | 1 => Err(failure()),
+        2 => planned_panic(),
+        3 => late(Box::new(|| drop(body))),
+        4 => late(body).and(Err(failure())),
+        _ => late(body),
     }
 }

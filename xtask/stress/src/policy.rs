@@ -7,7 +7,8 @@ use pool_executors::policies::{Abort, CallerRuns, Discard, DiscardOldest, Log, W
 use pool_executors::prelude::*;
 use pool_executors::{Rejection, RejectionPolicy, Verdict};
 
-use crate::mischief::{moment, panic_one_in, pick};
+use crate::chance::{moment, pick};
+use crate::panics::panic_one_in;
 use crate::world::World;
 
 #[derive(Clone, Copy, Debug)]

@@ -7,11 +7,10 @@ use std::time::Instant;
 
 use pool_executors::{Repeat, Task, interrupt};
 
+use crate::chance::{DISTANT, jitter, moment, one_in, pick};
 use crate::client::Client;
 use crate::ledger::{End, Event, Record, Traits};
-use crate::mischief::{
-    DISTANT, contained, jitter, moment, one_in, panic_one_in, pick, planned_panic, swallow,
-};
+use crate::panics::{contained, panic_one_in, planned_panic, swallow};
 use crate::plan::POOL_NAME;
 use crate::world::World;
 

@@ -8,7 +8,7 @@ use pool_executors::{
     ThreadPoolExecutor,
 };
 
-use crate::mischief::{jitter, one_in, pick};
+use crate::chance::{jitter, one_in, pick};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum QueueKind {

@@ -7,11 +7,13 @@ use std::time::Duration;
 use pool_executors::prelude::*;
 use pool_executors::{Stats, Task, ThreadPoolExecutor};
 
+use crate::chance::{DISTANT, jitter, one_in, pick};
 use crate::client::Client;
 use crate::ledger::{Record, Traits};
-use crate::mischief::{DISTANT, block_on, contained, jitter, one_in, pick, poll_until};
+use crate::panics::contained;
 use crate::plan::Sizing;
 use crate::policy::Policy;
+use crate::polling::{block_on, poll_until};
 use crate::probe::{MAX_DEPTH, Probe};
 use crate::world::World;
 use crate::{audit, ending};
@@ -19,7 +21,7 @@ use crate::{audit, ending};
 /// Returns the pool's final figures, once they have been checked.
 pub(crate) fn play(world: &Arc<World>, pool: ThreadPoolExecutor) -> Stats {
     // From here on timing decides how many numbers this thread draws, so the script has its own.
-    let mut script = fastrand::Rng::with_seed(world.plan.seed);
+    let mut script = fastrand::Rng::with_seed(world.plan.script_seed);
     let mut sizing = world.plan.sizing;
     for _ in 0..script.u8(..3) {
         world.enter("a burst of work");

@@ -12,7 +12,7 @@ use pool_executors::Stats;
 use pool_executors::prelude::*;
 
 use crate::leaks::Baseline;
-use crate::mischief::contained;
+use crate::panics::contained;
 use crate::plan::Plan;
 use crate::round;
 use crate::world::World;
@@ -72,6 +72,8 @@ fn play(seeds: impl Iterator<Item = u64>, length: Duration, events: &SyncSender<
     let began = Instant::now();
     let baseline = Baseline::take();
     for seed in seeds {
+        // Building the pool can fail too.
+        tell(Event::Began(seed, Weak::new()));
         let (world, pool) = World::new(Plan::new(seed));
         tell(Event::Began(seed, Arc::downgrade(&world)));
         let stats = contained(|| round::play(&world, pool));

@@ -7,8 +7,10 @@ use std::time::Duration;
 use pool_executors::prelude::*;
 use pool_executors::{Cancellation, JoinError, TaskHandle, Unrun};
 
+use crate::chance::{jitter, moment, one_in};
 use crate::ledger::{End, Event, Record};
-use crate::mischief::{DISTANT, block_on, jitter, moment, one_in, poll_once, swallow};
+use crate::panics::swallow;
+use crate::polling::{block_on, poll_once};
 use crate::world::World;
 
 pub(crate) struct Ticket<T> {
@@ -65,18 +67,6 @@ impl<T> Ticket<T> {
 
     pub(crate) fn join(self, world: &World) {
         check(world, &self.record, self.handle.join());
-    }
-}
-
-impl Record {
-    /// A timer that never comes due.
-    pub(crate) fn is_distant(&self) -> bool {
-        self.traits.delay == Some(DISTANT)
-    }
-
-    /// A periodic task that does not stop itself.
-    pub(crate) fn is_endless(&self) -> bool {
-        self.traits.series.is_some_and(|series| series.endless)
     }
 }
 

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 use pool_executors::prelude::*;
 use pool_executors::{Rejected, Spawner, Task, ThreadPoolExecutor};
 
+use crate::chance::{jitter, one_in};
 use crate::ledger::{Event, Flag, Ledger};
-use crate::mischief::{jitter, one_in};
 use crate::plan::Plan;
 use crate::probe::Value;
 use crate::ticket::Bag;

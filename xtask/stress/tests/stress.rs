@@ -4,9 +4,8 @@ use std::process::Command;
 
 #[test]
 fn a_short_run_passes_and_ends_with_the_total() {
-    let (seconds, seed, seed_step, hogs, patience) = ("3", "1", "1", "0", "120");
     let output = Command::new(env!("CARGO_BIN_EXE_pool-stress"))
-        .args([seconds, seed, seed_step, hogs, patience])
+        .args(["--seconds=3", "--seed=1", "--patience=120"])
         .output()
         .unwrap();
     let (report, errors) = (output.stdout, output.stderr);

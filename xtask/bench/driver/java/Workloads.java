@@ -11,13 +11,14 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.RecursiveAction;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntFunction;
 import java.util.function.LongConsumer;
 import java.util.function.LongSupplier;
 
 /** The workloads of the Rust side, on the JDK's pools. The driver sets the properties. */
 public final class Workloads {
     private static final String WORKLOAD = System.getProperty("bench.workload");
-    /** What this counts depends on the workload: bytes, levels, tasks or timers. */
+    /** What this counts depends on the workload: bytes, levels, depth, tasks or timers. */
     private static final long SIZE = Long.getLong("bench.size");
     private static final int THREADS = Integer.getInteger("bench.threads");
     private static final int SUBMITTERS = Integer.getInteger("bench.submitters");
@@ -181,7 +182,7 @@ public final class Workloads {
     }
 
     private static long tree() {
-        int depth = 19;
+        int depth = (int) SIZE;
         if (POOL instanceof ForkJoinPool pool) {
             pool.execute(new Node(depth));
         } else {
@@ -216,7 +217,7 @@ public final class Workloads {
     }
 
     private static long nested() {
-        int depth = 16;
+        int depth = (int) SIZE;
         var root = new Subtree(depth);
         // With the pool's own invoke this thread might run the root, and fork into the common pool.
         POOL.execute(() -> root.invoke());
@@ -257,14 +258,14 @@ public final class Workloads {
         return Meter.throughput(() -> Tally.accounted(() -> onSubmitters(() -> stride(execute, 0, share))));
     }
 
-    /** Executes tasks {@code gap} apart, and notes how long each took to start. */
-    private static long drip(long[] latencies, long gap) {
+    /** Executes the tasks that {@code task} makes, {@code gap} apart. */
+    private static long drip(int tasks, long gap, IntFunction<Runnable> task) {
         return Tally.accounted(() -> {
-            for (int i = 0; i < latencies.length; i++) {
-                POOL.execute(probe(latencies, i, System.nanoTime()));
+            for (int i = 0; i < tasks; i++) {
+                POOL.execute(task.apply(i));
                 pause(gap);
             }
-            return latencies.length;
+            return tasks;
         });
     }
 
@@ -276,23 +277,25 @@ public final class Workloads {
     }
 
     /** A trickle alone would take minutes to get compiled, so the warm-up has shorter gaps. */
-    private static Meter.Pass warmDrip(long[] latencies) {
-        Meter.warmUp(() -> drip(new long[20_000], 0) + drip(new long[2_000], 5_000));
-        drip(new long[20], MILLI);
-        return Meter.idle(() -> drip(latencies, MILLI));
+    private static Meter.Pass warmDrip(IntFunction<Runnable> task) {
+        Meter.warmUp(() -> drip(20_000, 0, task) + drip(2_000, 5_000, task));
+        drip(20, MILLI, task);
+        return Meter.idle(() -> drip(events(), MILLI, task));
     }
 
-    private static long[] events() {
-        return new long[(int) (2 * Meter.DURATION / MILLI)];
+    private static int events() {
+        return (int) Math.max(1, 2 * Meter.DURATION / MILLI);
     }
 
     private static String coldStart() {
-        long[] latencies = events();
-        return Meter.latency(warmDrip(latencies), latencies);
+        long[] latencies = new long[events()];
+        // The last pass writes over what the warm-up has noted.
+        Meter.Pass pass = warmDrip(i -> probe(latencies, i % latencies.length, System.nanoTime()));
+        return Meter.latency(pass, latencies);
     }
 
     private static String trickle() {
-        Meter.Pass pass = warmDrip(events());
+        Meter.Pass pass = warmDrip(n -> () -> finish(n));
         return pass.json(pass.cpu(), new long[0]);
     }
 

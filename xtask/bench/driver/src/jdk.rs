@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use pool_bench_workloads::{Jdk, PoolLoad, TimerLoad, Trial, Workload};
+use pool_bench_workloads::{FORK_DEPTH, Jdk, PoolLoad, TREE_DEPTH, TimerLoad, Trial, Workload};
 use tempfile::TempDir;
 
 use crate::launch::output_of;
@@ -51,13 +51,13 @@ impl Java {
             Workload::Pool(PoolLoad::Flood(bytes)) => ("flood", bytes as u64),
             Workload::Pool(PoolLoad::Priority(levels)) => ("priority", levels.into()),
             Workload::Pool(PoolLoad::Results(batch)) => ("results", batch as u64),
-            Workload::Pool(PoolLoad::SpawnTree) => ("tree", 0),
+            Workload::Pool(PoolLoad::SpawnTree) => ("tree", TREE_DEPTH.into()),
             Workload::Pool(PoolLoad::Work(work)) => {
                 ("work", work.tasks_per_thread(trial.threads, trial.duration))
             }
             Workload::Pool(PoolLoad::ColdStart) => ("cold", 0),
             Workload::Pool(PoolLoad::Trickle) => ("trickle", 0),
-            Workload::Nested => ("nested", 0),
+            Workload::Nested => ("nested", FORK_DEPTH.into()),
             Workload::Timers(TimerLoad::Churn(timers)) => ("churn", timers),
             Workload::Timers(TimerLoad::Lateness(timers)) => ("lateness", timers),
             other => bail!("the Java side cannot run {other:?}"),

@@ -154,7 +154,9 @@ impl Planner<'_> {
                 .push(self.entry(row, role, Contestant::Ours(ours)));
         }
         if !case.entries.is_empty() {
-            case.entries.extend(self.references(row));
+            let ours = case.entries.iter().filter_map(Entry::ours);
+            let queues = distinct(ours.map(|ours| ours.queue));
+            case.entries.extend(self.references(row, &queues));
             case.entries.extend(self.peers(row));
         }
         Ok(case)
@@ -201,9 +203,10 @@ impl Planner<'_> {
         rust.chain(jdk).collect()
     }
 
-    fn references(&self, row: &Row) -> Vec<Entry> {
-        let ours = |policy| {
-            let (queue, variant) = (row.queues[0], Variant::Plain);
+    /// What to show beside our pool, which runs on these `queues`.
+    fn references(&self, row: &Row, queues: &[QueueKind]) -> Vec<Entry> {
+        let ours = |queue, policy| {
+            let variant = Variant::Plain;
             Contestant::Ours(Ours {
                 queue,
                 policy,
@@ -215,14 +218,17 @@ impl Planner<'_> {
                 workload,
                 ..row.clone()
             };
-            let entry = self.entry(&smaller, Role::Reference, ours(PolicyKind::Wait));
+            let entry = self.entry(&smaller, Role::Reference, ours(queues[0], PolicyKind::Wait));
             let label = format!("{}-at-a-tenth", entry.label);
             return vec![Entry { label, ..entry }];
         }
         let contestants = match row.workload {
-            Workload::Decide => vec![ours(PolicyKind::LinkedShed)],
+            Workload::Decide => vec![ours(queues[0], PolicyKind::LinkedShed)],
             Workload::Pool(PoolLoad::Work(_)) if row.peers => vec![Contestant::Ideal],
-            _ if row.variant != Variant::Plain => vec![ours(PolicyKind::Wait)],
+            _ if row.variant != Variant::Plain => queues
+                .iter()
+                .map(|&queue| ours(queue, PolicyKind::Wait))
+                .collect(),
             other => rivals::references(other)
                 .into_iter()
                 .map(Contestant::Peer)

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use pool_bench_workloads::{Sample, Trial};
+use pool_bench_workloads::{Contestant, Ours, Sample, Trial};
 use serde::{Deserialize, Serialize};
 
 use crate::jdk::Java;
@@ -142,6 +142,14 @@ impl Run {
 }
 
 impl Entry {
+    /// How our pool is set up, if this is ours.
+    pub(crate) fn ours(&self) -> Option<&Ours> {
+        match &self.trial.contestant {
+            Contestant::Ours(ours) => Some(ours),
+            _ => None,
+        }
+    }
+
     pub(crate) fn is_ours(&self) -> bool {
         matches!(self.role, Role::Judged | Role::Ours)
     }

@@ -18,6 +18,7 @@ pub(crate) fn peers(workload: Workload, capacity: Option<usize>) -> Vec<Peer> {
 pub(crate) fn references(workload: Workload) -> Vec<Peer> {
     match workload {
         Workload::Nested => vec![Peer::RayonJoin],
+        Workload::Await(_) => vec![Peer::Rayon(Reply::Oneshot), Peer::Crossbeam(Reply::Oneshot)],
         Workload::Timers(TimerLoad::Lateness(_)) if cfg!(target_os = "linux") => timer_peers(true),
         _ => vec![],
     }

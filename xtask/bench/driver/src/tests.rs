@@ -239,3 +239,10 @@ fn a_users_text_stays_text_in_every_report() {
     let table = markdown::summary(&run);
     assert!(table.contains(r"\<script\>\|x") && !table.contains("<script>"));
 }
+
+#[test]
+fn a_variant_is_compared_with_the_plain_pool_on_the_same_queues() {
+    let run = planned("--workloads flood-observed --queues array,synchronous --capacity 0");
+    let references = run.cases[0].references().map(|entry| &*entry.label);
+    assert_eq!(references.collect::<Vec<_>>(), ["synchronous"]);
+}

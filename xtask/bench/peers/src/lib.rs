@@ -47,6 +47,13 @@ pub fn run(peer: Peer, trial: &Trial) -> Result<Sample> {
         (Peer::Tokio, Workload::Await(callers)) => {
             run_awaiting(&structured::SpawnBlocking, callers, trial)
         }
+        (Peer::Rayon(_), Workload::Await(callers)) => {
+            run_awaiting(leak(WithOneshot(rayon()?)), callers, trial)
+        }
+        (Peer::Crossbeam(_), Workload::Await(callers)) => {
+            let pool = WithOneshot(pools::Crossbeam::new(threads, None));
+            run_awaiting(leak(pool), callers, trial)
+        }
         (Peer::Rayon(_), Workload::Nested) => run_nested(&structured::Rayon(rayon()?), trial),
         (Peer::RayonJoin, Workload::Nested) => run_nested(&structured::RayonJoin(rayon()?), trial),
         (Peer::Rayon(_), Workload::Bulk(load)) => {

@@ -1,6 +1,6 @@
 //! Results for pools that have no handles.
 
-use pool_bench_workloads::Pool;
+use pool_bench_workloads::{Offload, Pool};
 
 /// A pool that only executes. The methods are those of [`Pool`].
 pub(crate) trait Execute: Sync + 'static {
@@ -54,3 +54,13 @@ macro_rules! reply_through {
 
 reply_through!(WithOneshot, oneshot::channel());
 reply_through!(WithChannel, crossbeam_channel::bounded(1));
+
+/// What tokio's documentation suggests for work that computes.
+impl<E: Execute> Offload for WithOneshot<E> {
+    async fn offload(&self, task: impl FnOnce() -> u64 + Send + 'static) -> u64 {
+        let (sender, receiver) = tokio::sync::oneshot::channel();
+        self.0
+            .execute(move || sender.send(task()).expect("the caller waits"));
+        receiver.await.expect("the task runs")
+    }
+}

@@ -4,6 +4,8 @@
 //! [`Sample`]. Each family of workloads is generic over one small trait: [`Pool`], [`Timers`],
 //! [`ForkJoin`], [`Bulk`] or [`Offload`].
 
+#![forbid(unsafe_code)]
+
 mod awaiting;
 mod bulk;
 mod contestant;
@@ -22,11 +24,10 @@ mod work;
 pub use awaiting::{Offload, run_awaiting};
 pub use bulk::{Bulk, BulkLoad, run_bulk};
 pub use contestant::{Contestant, Jdk, Ours, Peer, PolicyKind, QueueKind, Reply, Variant};
-pub use counting::CountingAllocator;
 pub use meter::{PERCENTILES, Sample, TurnedAway, repeat};
-pub use nested::{ForkJoin, run_nested};
+pub use nested::{FORK_DEPTH, ForkJoin, run_nested};
 pub use pool::{Pool, PoolLoad, run_pool};
-pub use throughput::on_threads;
+pub use throughput::{TREE_DEPTH, on_threads};
 pub use timers::{TimerLoad, Timers, run_timers};
 pub use trial::{Allocator, Trial, Workload};
 pub use work::{SpinRate, Work, run_ideal};

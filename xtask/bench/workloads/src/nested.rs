@@ -4,7 +4,8 @@ use anyhow::{Result, ensure};
 
 use crate::{Sample, Trial, repeat};
 
-const DEPTH: u32 = 16;
+/// How deep the forks go.
+pub const FORK_DEPTH: u32 = 16;
 
 /// A pool whose tasks can wait for subtasks.
 pub trait ForkJoin {
@@ -25,8 +26,8 @@ pub fn run_nested<P: ForkJoin>(pool: &P, trial: &Trial) -> Result<Sample> {
         if depth == 0 { 1 } else { P::fork(half, half) }
     }
     repeat(trial, |_| {
-        let leaves = pool.enter(|| leaves::<P>(std::hint::black_box(DEPTH)));
-        ensure!(leaves == 1 << DEPTH, "the tree had {leaves} leaves");
+        let leaves = pool.enter(|| leaves::<P>(std::hint::black_box(FORK_DEPTH)));
+        ensure!(leaves == 1 << FORK_DEPTH, "the tree had {leaves} leaves");
         Ok(leaves - 1)
     })
 }

@@ -11,7 +11,8 @@ use crate::pool::accounted;
 use crate::{Pool, Sample, Trial, tally};
 
 const FLOOD: u64 = 1_000_000;
-const TREE_DEPTH: u32 = 19;
+/// How deep a tree of tasks goes.
+pub const TREE_DEPTH: u32 = 19;
 
 /// How many tasks to submit between two looks at the clock.
 const STRIDE: u64 = 1_000;

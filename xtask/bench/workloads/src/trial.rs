@@ -53,6 +53,6 @@ pub enum Allocator {
     System,
     /// mimalloc, which makes freeing on another thread cheaper.
     Mimalloc,
-    /// [`CountingAllocator`](crate::CountingAllocator).
+    /// The system's, with counters. They are shared, so nothing is timed under it.
     Counting,
 }

@@ -4,7 +4,7 @@ use std::io;
 use std::time::Duration;
 
 use pool_api::{
-    Executor, ExecutorExt, ExecutorService, PackedTask, Rejection, Stats, TaskHandle,
+    Executor, ExecutorExt, ExecutorService, PackedTask, RejectReason, Rejection, Stats, TaskHandle,
     ThreadFactory, ThreadSpec, Verdict,
 };
 use pool_core::{Builder, ThreadPoolExecutor, Threads};
@@ -12,7 +12,7 @@ use pool_queue_delay::DelayQueue;
 use pool_queue_linked::LinkedQueue;
 use pool_queue_synchronous::SynchronousQueue;
 
-use super::{Gate, Probe, job_that, unexplored};
+use super::{Gate, Probe, job, job_that, unexplored};
 
 pub(crate) const SECOND: Duration = Duration::from_secs(1);
 pub(crate) const HOUR: Duration = Duration::from_secs(3_600);
@@ -66,6 +66,18 @@ pub(crate) fn warm_up(pool: &ThreadPoolExecutor) {
 /// Submits `job` with no handle, so that it is stored inside its task.
 pub(crate) fn execute(pool: &impl Executor, job: impl FnOnce() -> Probe + Send + 'static) {
     pool.execute(move || drop(job())).unwrap();
+}
+
+/// Submits a task and waits for it. Returns false if it was refused for want of a thread.
+pub(crate) fn is_served(pool: &impl Executor) -> bool {
+    match pool.submit(job()) {
+        Ok(handle) => drop(handle.join().unwrap()),
+        Err(refused) => {
+            assert_eq!(refused.reason(), RejectReason::NoThread);
+            return false;
+        }
+    }
+    true
 }
 
 /// Keeps a worker busy until `release` opens.

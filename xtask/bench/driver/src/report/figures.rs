@@ -131,7 +131,8 @@ pub(crate) fn scaling(run: &Run) -> Result<Vec<String>> {
             let trial = &first.trial;
             let others = AXES.iter().filter(|other| other.name != axis.name);
             let others: Vec<_> = others.map(|other| (other.read)(trial)).collect();
-            let family = (trial.workload, trial.allocator, case.busy, others);
+            let variant = first.ours().map(|ours| ours.variant);
+            let family = (trial.workload, trial.allocator, case.busy, variant, others);
             Some((family, (axis.read)(trial)?, case))
         });
         let placed: Vec<_> = placed.collect();

@@ -92,7 +92,8 @@ pub(crate) fn method(run: &Run) -> Vec<String> {
          about a machine with many more."
     );
     let costs = "Costs are medians over the rounds, for each task that ran; CPU is the whole \
-                 process's. Refused and discarded tasks never count.";
+                 process's, less the JDK's compiler and collector on the idle rows. Refused and \
+                 discarded tasks never count.";
     let ratios = format!(
         "A ratio is the best peer's cost over ours: the median of the rounds' ratios, with their \
          range. After {TRIAL_ROUNDS} rounds, a peer retires if its best round cost over \
