@@ -137,7 +137,8 @@ pub(super) fn new<W: Work>(work: W) -> (Ticket, Receiver<W::Output>) {
 /// A way to claim a task and then run or abandon it. Dropping a ticket that has or can get the claim
 /// settles the task: as cancelled, unless it has an output by then.
 pub(super) struct Ticket {
-    cell: Shared<dyn Runnable>,
+    /// Given up by `drop`.
+    cell: ManuallyDrop<Shared<dyn Runnable>>,
     progress: Progress,
 }
 
@@ -158,7 +159,7 @@ enum Progress {
 impl Ticket {
     #[inline]
     fn waiting(cell: Shared<dyn Runnable>) -> Self {
-        let progress = Progress::Waiting;
+        let (cell, progress) = (ManuallyDrop::new(cell), Progress::Waiting);
         Self { cell, progress }
     }
 
@@ -185,7 +186,7 @@ impl Ticket {
     #[inline]
     pub(super) fn run(&mut self, interrupts: &[&Interrupt], before: impl FnOnce()) -> Trouble {
         assert!(self.is_unfinished(), "a task ran twice");
-        let Cell { header, slot } = &*self.cell;
+        let Cell { header, slot } = &**self.cell;
         let task = Some(header);
         let (trouble, again) = Frame { task, interrupts }.enter(|| {
             before();
@@ -217,7 +218,7 @@ impl Ticket {
     #[inline]
     pub(super) unsafe fn to_stub(&self) -> Option<Stub> {
         // SAFETY: by the caller's promise the copy takes this ticket's place among the owners.
-        let stub = || Stub(ManuallyDrop::new(unsafe { ptr::read(&self.cell) }));
+        let stub = || Stub(unsafe { ptr::read(&self.cell) });
         (self.progress == Progress::Waiting).then(stub)
     }
 
@@ -234,16 +235,24 @@ impl Ticket {
 impl Drop for Ticket {
     #[inline]
     fn drop(&mut self) {
+        if !(self.progress == Progress::Finished && self.cell.header.state.settle_and_leave()) {
+            self.end();
+        }
+    }
+}
+
+impl Ticket {
+    /// The rest of `drop`.
+    fn end(&mut self) {
         let is_shell =
             self.progress == Progress::Waiting && !self.header().state.load().is_waiting();
-        if is_shell || !self.claim() {
-            return;
-        }
-        if self.is_unfinished() {
+        if !is_shell && self.claim() {
             self.abandon(JoinError::Cancelled);
+            // SAFETY: this ticket holds the claim, has left an output, and is going.
+            unsafe { settle(&self.cell, self.progress == Progress::Cancelled) };
         }
-        // SAFETY: this ticket holds the claim, has left an output, and is going.
-        unsafe { settle(&self.cell, self.progress == Progress::Cancelled) };
+        // SAFETY: this is the last use of the cell.
+        unsafe { ManuallyDrop::drop(&mut self.cell) };
     }
 }
 
@@ -327,7 +336,7 @@ impl<T> Receiver<T> {
         cell.header.state.claim_from(host).then_some(())?;
         // SAFETY: the closure only coerces its argument.
         let cell = unsafe { cell.clone().coerce::<dyn Runnable>(|cell| cell) };
-        let progress = Progress::Unfinished;
+        let (cell, progress) = (ManuallyDrop::new(cell), Progress::Unfinished);
         Some(Ticket { cell, progress })
     }
 

@@ -159,6 +159,15 @@ impl State {
         Snapshot(before)
     }
 
+    /// Claimed → done, and one owner fewer, if that is all there is to do: the handle is there to keep
+    /// the cell, and nobody waits to be woken. Returns whether it was.
+    #[inline]
+    pub(super) fn settle_and_leave(&self) -> bool {
+        let quiet = |now: Snapshot| !now.is_detached() && !now.is_watched();
+        self.update(|now| quiet(now).then_some(now.0 + DONE - OWNER))
+            .is_ok()
+    }
+
     /// Records that the handle is gone, unless the task is done. Returns the state before.
     #[inline]
     pub(super) fn detach(&self) -> Snapshot {
