@@ -3,6 +3,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::hint::black_box;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicUsize};
 use std::thread;
@@ -71,7 +72,10 @@ struct Rig {
 
 impl Rig {
     fn new(builder: Builder) -> Self {
+        // Kept in a static, so that a leak checker does not take the meters for leaks.
+        static METERS: Mutex<Vec<&Meter>> = Mutex::new(Vec::new());
         let meter: &Meter = Box::leak(Box::default());
+        METERS.lock().unwrap().push(meter);
         let metered = move |spec: ThreadSpec, body: Box<dyn FnOnce() + Send>| {
             spec.builder().spawn(move || {
                 METER.set(Some(meter));

@@ -235,15 +235,21 @@ impl Ticket {
 impl Drop for Ticket {
     #[inline]
     fn drop(&mut self) {
-        if !(self.progress == Progress::Finished && self.cell.header.state.settle_and_leave()) {
-            self.end();
+        if self.progress == Progress::Finished && self.cell.header.state.settle_and_leave() {
+            // The receiver may have freed the cell by now.
+            return;
         }
+        // SAFETY: the ticket is going.
+        unsafe { self.end() };
     }
 }
 
 impl Ticket {
-    /// The rest of `drop`.
-    fn end(&mut self) {
+    /// The rest of `drop`. It does not unwind.
+    ///
+    /// # Safety
+    /// The ticket is not used again.
+    unsafe fn end(&mut self) {
         let is_shell =
             self.progress == Progress::Waiting && !self.header().state.load().is_waiting();
         if !is_shell && self.claim() {
@@ -251,7 +257,7 @@ impl Ticket {
             // SAFETY: this ticket holds the claim, has left an output, and is going.
             unsafe { settle(&self.cell, self.progress == Progress::Cancelled) };
         }
-        // SAFETY: this is the last use of the cell.
+        // SAFETY: by the caller's promise this is the last use of the cell.
         unsafe { ManuallyDrop::drop(&mut self.cell) };
     }
 }

@@ -4,6 +4,7 @@
 //!
 //! **Invariant:** the count in the state word is the number of `Shared`s that point at the cell,
 //! which is a raw [`Recycled`]. So the cell lives as long as any of them, and the last one frees it.
+//! One that has left by `State::settle_and_leave` no longer counts, and is neither used nor dropped.
 
 use std::mem::ManuallyDrop;
 use std::ops::Deref;

@@ -163,6 +163,7 @@ impl State {
     /// the cell, and nobody waits to be woken. Returns whether it was.
     #[inline]
     pub(super) fn settle_and_leave(&self) -> bool {
+        debug_assert!(!self.load().is_done());
         let quiet = |now: Snapshot| !now.is_detached() && !now.is_watched();
         self.update(|now| quiet(now).then_some(now.0 + DONE - OWNER))
             .is_ok()

@@ -63,8 +63,7 @@ impl<T: Send + 'static> Queue<T> for WorkStealingQueue<T> {
     }
 
     fn pop(&self) -> Option<T> {
-        let search = Search::default();
-        search.turn.set(self.pops.fetch_add(1, Ordering::Relaxed));
+        let search = Search::after(self.pops.fetch_add(1, Ordering::Relaxed));
         self.store.pop(&search, None)
     }
 

@@ -38,7 +38,9 @@ const QUICK: Duration = Duration::from_micros(10);
 #[derive(Default)]
 pub(crate) struct Search {
     /// Counts the taker's pops.
-    pub(crate) turn: Cell<usize>,
+    turn: Cell<usize>,
+    /// Counts the times that it has looked round.
+    looks: Cell<usize>,
     /// The FIFO that gave an item last time.
     pub(crate) fifo: Cell<Option<usize>>,
     /// When the taker last looked round, and whether the items before that were [`QUICK`].
@@ -47,6 +49,15 @@ pub(crate) struct Search {
 }
 
 impl Search {
+    /// For a taker that keeps no record of its own, after this many pops.
+    pub(crate) fn after(pops: usize) -> Self {
+        Self {
+            turn: Cell::new(pops),
+            looks: Cell::new(pops / SERVING_TURN),
+            ..Self::default()
+        }
+    }
+
     /// Call once in each [`SERVING_TURN`].
     fn note_pace(&self) {
         let now = Moment::now();
@@ -107,7 +118,7 @@ impl<T: Send> Store<T> {
         let turn = search.turn.get().wrapping_add(1);
         search.turn.set(turn);
         let has_own = own.is_some_and(|own| own.len() > 0);
-        let overdue = turn.is_multiple_of(period(has_own));
+        let overdue = turn.is_multiple_of(if has_own { TURN } else { SERVING_TURN });
         if overdue && let Some(item) = self.pop_overdue(search, own, has_own) {
             return Some(item);
         }
@@ -137,15 +148,19 @@ impl<T: Send> Store<T> {
     #[cold]
     fn pop_overdue(&self, search: &Search, own: Option<&Owner<T>>, has_own: bool) -> Option<T> {
         let (turn, share) = (search.turn.get(), own.map(Owner::share));
-        if own.is_some() && !has_own {
+        if own.is_some() && turn.is_multiple_of(SERVING_TURN) {
             search.note_pace();
         }
-        let neglected = || match has_own && !turn.is_multiple_of(LONG_TURN) {
+        let is_long = turn.is_multiple_of(LONG_TURN);
+        let neglected = || match has_own && !is_long {
             true => pop_unless_empty(share?),
             false => self.steal(search, share),
         };
         let usual = search.fifo.get();
-        let overdue = match turn.is_multiple_of(2 * period(has_own)) {
+        search
+            .looks
+            .update(|looks| looks.wrapping_add((!is_long).into()));
+        let overdue = match is_long || search.looks.get().is_multiple_of(2) {
             true => neglected().or_else(|| self.find_fifo(search)),
             false => self.find_fifo(search).or_else(neglected),
         };
@@ -182,7 +197,7 @@ impl<T: Send> Store<T> {
     }
 
     fn find_fifo(&self, search: &Search) -> Option<T> {
-        let (index, item) = rotation(search.turn.get() / TURN, FIFOS)
+        let (index, item) = rotation(search.looks.get() / 2, FIFOS)
             .find_map(|index| Some((index, pop_unless_empty(self.fifo(index))?)))
             .unzip();
         search.fifo.set(index);
@@ -275,12 +290,6 @@ impl<T: Send> Store<T> {
         let inlets = self.inlets.fifos();
         inlets.chain(self.shares()).chain([&self.spill])
     }
-}
-
-/// How many pops there are to one that looks round.
-#[inline]
-fn period(has_own: bool) -> usize {
-    if has_own { TURN } else { SERVING_TURN }
 }
 
 /// Every index below `count`, beginning at `first` and wrapping round.

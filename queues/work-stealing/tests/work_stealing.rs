@@ -154,8 +154,11 @@ fn with_a_share() -> (WorkStealingQueue<usize>, Box<dyn Lane<usize>>, Vec<usize>
         let lane = queue.lane().unwrap();
         let mut gone = work(&*lane, 300);
         gone.extend(queue.pop());
-        let left: Vec<_> = (0..20_000).filter(|item| !gone.contains(item)).collect();
-        if gone[300] > left[0] {
+        if gone[300] != 300 {
+            gone.sort_unstable();
+            let left = (0..20_000)
+                .filter(|item| gone.binary_search(item).is_err())
+                .collect();
             return (queue, lane, left);
         }
     }
@@ -229,4 +232,20 @@ fn no_item_is_missed_or_counted_twice_while_workers_take_shares() {
     });
     popped.sort_unstable();
     assert!(popped.into_iter().eq(0..ITEMS));
+}
+
+#[test]
+fn no_rhythm_of_a_workers_own_items_starves_a_submitter() {
+    const LATE: usize = usize::MAX - 1;
+    for phase in 0..128 {
+        let (queue, lane, _) = with_a_share();
+        for _ in 0..16 {
+            thread::scope(|scope| drop(scope.spawn(|| queue.push(LATE).unwrap())));
+        }
+        let found = (0..5000).any(|pop| {
+            (pop % 128 == phase).then(|| lane.push(0).unwrap());
+            lane.pop() == Some(LATE)
+        });
+        assert!(found, "in phase {phase}");
+    }
 }
