@@ -110,7 +110,8 @@ pub trait Lane<T> {
     /// Adds `item`, whatever the bound. It fails only if the queue is closed.
     fn push(&self, item: T) -> Result<(), PushError<T>>;
 
-    /// Removes an item from this lane, or else from anywhere in the queue.
+    /// Removes an item from this lane, or else from anywhere in the queue. It may give `None` because
+    /// another taker has just emptied the lane, so only [`Queue::next`] says that nothing is left.
     fn pop(&self) -> Option<T>;
 
     /// Removes this lane's newest item if `wanted`, which must not use the queue, accepts it.

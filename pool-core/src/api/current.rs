@@ -40,7 +40,7 @@ impl CurrentPool {
     #[inline(never)]
     fn submit_with(task: Task, patience: Patience) -> Result<(), Rejected> {
         match Worker::current() {
-            Some(worker) => worker.pool().submit(task, patience),
+            Some(worker) => worker.pool().submit(task, patience, Some(&worker)),
             None => Err(Rejected::new(task, RejectReason::NoPool)),
         }
     }

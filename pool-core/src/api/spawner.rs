@@ -20,12 +20,12 @@ pub struct Spawner(pub(super) Arc<Pool>);
 impl Executor for Spawner {
     #[inline]
     fn execute_task(&self, task: Task) -> Result<(), Rejected> {
-        self.0.submit(task, Patience::Blocking)
+        self.0.submit(task, Patience::Blocking, None)
     }
 
     #[inline]
     fn try_execute_task(&self, task: Task) -> Result<(), Rejected> {
-        self.0.submit(task, Patience::None)
+        self.0.submit(task, Patience::None, None)
     }
 
     fn execute_task_async(&self, task: Task) -> BoxFuture<'_, Result<(), Rejected>> {

@@ -40,8 +40,14 @@ struct Receipt {
 }
 
 impl Pool {
-    pub(crate) fn submit(&self, task: Task, patience: Patience) -> Result<(), Rejected> {
-        self.push_or(task, move |task, receipt| {
+    /// `own` spares a look for this thread's worker, if the caller knows that it is one of this pool's.
+    pub(crate) fn submit(
+        &self,
+        task: Task,
+        patience: Patience,
+        own: Option<&Worker>,
+    ) -> Result<(), Rejected> {
+        self.push_or(task, own, move |task, receipt| {
             self.admit(task, receipt, patience)
         })
     }
@@ -49,7 +55,7 @@ impl Pool {
     pub(crate) async fn submit_async(&self, task: Task) -> Result<(), Rejected> {
         // Boxed, so that the future of a submission that need not wait is small.
         let mut admission = None;
-        self.push_or(task, |task, receipt| {
+        self.push_or(task, None, |task, receipt| {
             admission = Some(Box::pin(self.admit_async(task, receipt.cloned())));
             Ok(())
         })?;
@@ -85,6 +91,7 @@ impl Pool {
     fn push_or(
         &self,
         mut task: Task,
+        own: Option<&Worker>,
         admit: impl FnOnce(Task, Option<&Receipt>) -> Result<(), Rejected>,
     ) -> Result<(), Rejected> {
         let mode = self.signals.mode();
@@ -98,13 +105,16 @@ impl Pool {
                 let refused = self.refuse_for(task, RejectReason::CannotDelay);
                 return refused.inspect(|()| self.acknowledge(receipt));
             }
-            let worker = self.is_own_worker().then(Worker::current).flatten();
+            let found = (own.is_none() && self.is_own_worker())
+                .then(Worker::current)
+                .flatten();
+            let worker = own.or(found.as_deref());
             let closing = mode.any(Mode::OWN_ONLY) && worker.is_none();
             let odd_timer = due.is_some() && (mode.any(Mode::OWN_ONLY) || !self.abilities.delays);
             if mode.any(Mode::ADMIT_LOCKED) || closing || odd_timer {
                 return admit(task, receipt);
             }
-            let pushed = match worker.as_deref().and_then(Worker::lane) {
+            let pushed = match worker.and_then(Worker::lane) {
                 Some(lane) => lane.push(task),
                 None => self.queue().push_with_slack(task, 0),
             };

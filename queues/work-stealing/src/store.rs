@@ -123,7 +123,8 @@ impl<T: Send> Store<T> {
             return Some(item);
         }
         match own {
-            Some(own) if has_own => own.pop().or_else(|| self.search(search)),
+            // Not followed by a search, so that the item goes to the caller without a copy.
+            Some(own) if has_own => own.pop(),
             Some(own) if !own.share().is_empty() || self.take_share(search, own) => {
                 own.share().pop().or_else(|| self.search(search))
             }
