@@ -209,6 +209,7 @@ impl Pool {
     }
 }
 
+/// What a `LazyCell` would do, but inlined: that one makes a call for each timer.
 #[inline]
 fn read_clock(reading: &Cell<Option<Moment>>) -> Moment {
     let now = Moment::now();

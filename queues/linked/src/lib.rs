@@ -98,9 +98,7 @@ impl<T> LinkedQueue<T> {
             }),
         }
     }
-}
 
-impl<T> LinkedQueue<T> {
     /// The head chunk, locked and with an item in it, unless the queue is empty.
     #[inline(always)]
     fn front(&self) -> Option<MutexGuard<'_, Head<T>>> {

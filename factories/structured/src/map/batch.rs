@@ -1,7 +1,8 @@
 //! Consecutive items that share a task.
 //!
 //! Each item is claimed, and its result published, on its own. So a slow item hides no finished
-//! result, and further tasks can join in on what is left. One turn of the lock does both.
+//! result, and further tasks can join in on what is left. One turn of the lock publishes a result
+//! and claims the next item.
 
 use std::iter::Enumerate;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};

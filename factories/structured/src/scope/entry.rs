@@ -106,6 +106,7 @@ impl Entry {
     #[inline]
     pub(super) fn discard(self) -> Result<(), JoinError> {
         match self {
+            // Unlike `join`, this begins with no atomic write, so the misses of many entries overlap.
             Self::Plain(handle) => handle.try_join().unwrap_or_else(TaskHandle::join),
             Self::Shared(shared) => shared.discard(),
         }
