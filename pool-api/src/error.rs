@@ -57,6 +57,8 @@ struct Refusal {
 
 impl Rejected {
     /// Refuses `task`.
+    // A call would make its caller build every task in memory first, refused or not.
+    #[inline(always)]
     pub fn new(task: Task, reason: RejectReason) -> Self {
         Self(Box::new(Refusal {
             task: Mutex::new(task),

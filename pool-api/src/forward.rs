@@ -10,11 +10,11 @@ use crate::{Executor, ExecutorService, ScheduledExecutorService};
 macro_rules! forward_executor {
     (Executor for [$($generics:tt)*] $type:ty, |$this:ident| $target:expr) => {
         impl<$($generics)*> $crate::Executor for $type {
-            #[inline]
+            #[inline(always)]
             fn execute_task(&$this, task: $crate::Task) -> Result<(), $crate::Rejected> {
                 $target.execute_task(task)
             }
-            #[inline]
+            #[inline(always)]
             fn try_execute_task(&$this, task: $crate::Task) -> Result<(), $crate::Rejected> {
                 $target.try_execute_task(task)
             }

@@ -135,7 +135,7 @@ impl<'a> RunReport<'a> {
 }
 
 /// The timings of one run. Reading the clock costs as much as a short task, so a pool times every
-/// task when they are slow or rare, and one in 128 when they are not.
+/// task while they take 200 µs or more, and otherwise one in 128.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct RunTiming {
     /// From submission, or from its due time, to the start.

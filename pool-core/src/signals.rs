@@ -27,9 +27,11 @@ impl Mode {
     pub(crate) const TIGHT: Self = Self(1 << 5);
     /// Hooks or the monitor apply to every run.
     pub(crate) const OBSERVE: Self = Self(1 << 6);
-
     /// Submitters are waiting for the queue to be half empty.
     pub(crate) const RESTING: Self = Self(1 << 7);
+
+    /// The conditions that concern a submitter.
+    pub(crate) const SCREEN: Self = Self(Self::ADMIT_LOCKED.0 | Self::OWN_ONLY.0 | Self::PREPARE.0);
 
     pub(crate) fn when(self, condition: bool) -> Self {
         if condition { self } else { Self::default() }

@@ -29,7 +29,7 @@ impl Frame<'_> {
     };
 
     /// Runs `body` with this frame in place of the current one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn enter<R>(&self, body: impl FnOnce() -> R) -> R {
         struct Restore(*const ());
         impl Drop for Restore {

@@ -6,10 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::cell::Ticket;
+use super::info::Trouble;
+use super::inline::Failure;
 use super::{Body, Notes, Outcome, Stamp, Task, Tracked, Unrun};
 use crate::Moment;
 use crate::interrupt::{Frame, Interrupt};
-use crate::unwind::{self, contain};
+use crate::unwind::{self, PanicPayload, contain};
 
 /// A task that its handle now sees as running, either owned or borrowed.
 ///
@@ -117,8 +119,7 @@ impl<T: BorrowMut<Task>> Claimed<T> {
                     before();
                     match unwind::catch(|| closure.call()) {
                         Ok(None) => None,
-                        Ok(failure) => Outcome::returned(failure).trouble(),
-                        Err(panic) => Outcome::Panicked(unwind::into_message(panic)).trouble(),
+                        ended => trouble_of(ended),
                     }
                 })
             }
@@ -126,13 +127,13 @@ impl<T: BorrowMut<Task>> Claimed<T> {
         let Some(outcome) = trouble else {
             return Outcome::Completed;
         };
-        self.report(&outcome);
+        self.by_ref().report(&outcome);
         *outcome
     }
 
     /// A one-shot task's panic is its handle's to report, and is logged if that never happens.
     #[cold]
-    fn report(&self, outcome: &Outcome) {
+    fn report(self, outcome: &Outcome) {
         let one_shot = self.as_tracked().is_some() && !self.is_periodic();
         if !(one_shot && matches!(outcome, Outcome::Panicked(_))) {
             outcome.log(self.info());
@@ -145,6 +146,12 @@ impl<T: BorrowMut<Task>> Claimed<T> {
         let tracked = self.as_tracked();
         tracked.is_some_and(|tracked| tracked.ticket.is_unfinished())
     }
+}
+
+#[cold]
+fn trouble_of(ended: Result<Failure, PanicPayload>) -> Trouble {
+    let panicked = |panic| Outcome::Panicked(unwind::into_message(panic));
+    ended.map_or_else(panicked, Outcome::returned).trouble()
 }
 
 impl Claimed {

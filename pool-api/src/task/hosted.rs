@@ -65,6 +65,14 @@ impl Task {
         })
     }
 
+    /// [`adopt`](Self::adopt), if the task [is plain](Self::is_plain). Returns whether it did.
+    #[inline(always)]
+    #[must_use]
+    pub fn adopt_if_plain(&self, host: HostId) -> bool {
+        let adopt = |tracked: &Tracked| tracked.header().state.set_host(Some(host));
+        self.is_plain() && self.as_tracked().is_none_or(adopt)
+    }
+
     /// Whether the task runs more than once.
     #[inline]
     pub fn is_periodic(&self) -> bool {
@@ -142,7 +150,7 @@ impl Task {
     /// in which case `host` is not told.
     #[inline]
     #[must_use]
-    pub fn adopt(&mut self, host: HostId) -> bool {
+    pub fn adopt(&self, host: HostId) -> bool {
         let Some(tracked) = self.as_tracked() else {
             return true;
         };

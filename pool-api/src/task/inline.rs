@@ -3,7 +3,7 @@
 //! **Invariant:** `storage` holds one initialised value of the type that `vtable` was made for.
 //! The value is `Send` and `'static`, and fits the storage in size and alignment.
 
-use std::cell::UnsafeCell;
+use std::cell::Cell;
 use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit};
 
@@ -12,12 +12,13 @@ use super::recycling::{self, Recycled};
 /// What a closure without a handle returns: the message of its `Err`, if it had one.
 pub(super) type Failure = Option<Box<str>>;
 
-/// The `UnsafeCell` keeps [`InlineFn`] from being `Sync`, since the closure need not be.
-type Storage = UnsafeCell<MaybeUninit<[u64; 6]>>;
+type Storage = MaybeUninit<[u64; 6]>;
 
 pub(super) struct InlineFn {
     vtable: &'static VTable,
     storage: Storage,
+    /// The closure need not be `Sync`.
+    not_sync: PhantomData<Cell<()>>,
 }
 
 /// Each function consumes the value it is pointed at.
@@ -65,12 +66,13 @@ impl InlineFn {
     #[inline]
     fn store<F: FnOnce() -> Failure + Send + 'static>(closure: F) -> Self {
         assert!(fits::<F>());
-        let mut storage = Storage::new(MaybeUninit::uninit());
+        let mut storage = Storage::uninit();
         // SAFETY: `F` fits, as just asserted. The write establishes the invariant.
-        unsafe { storage.get_mut().as_mut_ptr().cast::<F>().write(closure) };
+        unsafe { storage.as_mut_ptr().cast::<F>().write(closure) };
         Self {
             vtable: VTableOf::<F>::VTABLE,
             storage,
+            not_sync: PhantomData,
         }
     }
 
@@ -80,7 +82,7 @@ impl InlineFn {
         let vtable = mem::replace(&mut self.vtable, &SPENT);
         // SAFETY: by the invariant the storage matches `vtable`. `SPENT` is already in place, so
         // the value is not used again, even if the call unwinds.
-        unsafe { (vtable.call)(self.storage.get().cast()) }
+        unsafe { (vtable.call)(self.storage.as_mut_ptr().cast()) }
     }
 }
 
@@ -89,7 +91,7 @@ impl Drop for InlineFn {
     fn drop(&mut self) {
         if !std::ptr::eq(self.vtable, &SPENT) {
             // SAFETY: by the invariant the storage matches the vtable, and this is its last use.
-            unsafe { (self.vtable.drop)(self.storage.get().cast()) }
+            unsafe { (self.vtable.drop)(self.storage.as_mut_ptr().cast()) }
         }
     }
 }

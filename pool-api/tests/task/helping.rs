@@ -25,7 +25,7 @@ fn a_task_that_is_handed_back_while_a_worker_offers_help_is_not_run_by_it() {
     }
 
     let registration = Registration::new(Weak::<Nobody>::new());
-    let (mut task, handle) = Task::with_handle(|| "elsewhere");
+    let (task, handle) = Task::with_handle(|| "elsewhere");
     assert!(task.adopt(registration.id()));
     QUEUED.set(Some(task));
     WorkerRole::replace(Some(WorkerRole {

@@ -37,7 +37,7 @@ impl CurrentPool {
         Worker::current().map(|worker| Spawner(worker.pool().to_arc()))
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn submit_with(task: Task, patience: Patience) -> Result<(), Rejected> {
         match Worker::current() {
             Some(worker) => worker.pool().submit(task, patience, Some(&worker)),
@@ -47,12 +47,12 @@ impl CurrentPool {
 }
 
 impl Executor for CurrentPool {
-    #[inline]
+    #[inline(always)]
     fn execute_task(&self, task: Task) -> Result<(), Rejected> {
         Self::submit_with(task, Patience::Blocking)
     }
 
-    #[inline]
+    #[inline(always)]
     fn try_execute_task(&self, task: Task) -> Result<(), Rejected> {
         Self::submit_with(task, Patience::None)
     }

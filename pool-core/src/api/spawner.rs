@@ -18,12 +18,12 @@ use crate::submit::Patience;
 pub struct Spawner(pub(super) Arc<Pool>);
 
 impl Executor for Spawner {
-    #[inline]
+    #[inline(always)]
     fn execute_task(&self, task: Task) -> Result<(), Rejected> {
         self.0.submit(task, Patience::Blocking, None)
     }
 
-    #[inline]
+    #[inline(always)]
     fn try_execute_task(&self, task: Task) -> Result<(), Rejected> {
         self.0.submit(task, Patience::None, None)
     }

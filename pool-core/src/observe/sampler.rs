@@ -6,10 +6,18 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-/// The three clock reads of a sample are about 1% of a run this long.
-const SLOW: Duration = Duration::from_micros(10);
+/// A sample costs about a thousandth of a run this long.
+const SLOW: Duration = Duration::from_micros(200);
 const SHORT_RUNS_TO_BACK_OFF: u8 = 16;
 const STRIDE: u8 = 128;
+
+thread_local!(static SUBMITTED: Cell<u8> = const { Cell::new(0) });
+
+/// Returns how many this thread had made before, wrapping.
+#[inline]
+fn count_submission() -> u8 {
+    SUBMITTED.with(|count| count.replace(count.get().wrapping_add(1)))
+}
 
 pub(crate) struct Sampler {
     every_task: AtomicBool,
@@ -24,13 +32,20 @@ impl Sampler {
         }
     }
 
+    /// Counts a submission, unless it might be [picked](Self::picks_submission).
+    #[inline]
+    pub(crate) fn passes_over_submission(&self) -> bool {
+        let passed = !SUBMITTED.get().is_multiple_of(STRIDE) && !self.times_every_run();
+        if passed {
+            count_submission();
+        }
+        passed
+    }
+
     /// Whether to stamp a task. A one-shot timer needs no stamp to tell how long it has waited.
     #[inline]
     pub(crate) fn picks_submission(&self, is_timer: bool) -> bool {
-        thread_local!(static SUBMITTED: Cell<u8> = const { Cell::new(0) });
-        let count = SUBMITTED.get();
-        SUBMITTED.set(count.wrapping_add(1));
-        count.is_multiple_of(STRIDE) || (self.times_every_run() && !is_timer)
+        count_submission().is_multiple_of(STRIDE) || (self.times_every_run() && !is_timer)
     }
 
     #[inline]

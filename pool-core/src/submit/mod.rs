@@ -12,7 +12,9 @@ use std::sync::Arc;
 
 pub(crate) use line::Line;
 use pool_api::host::Notes;
-use pool_api::{Delayed, Moment, Prioritized, RejectReason, Rejected, Task, TaskInfo, Unrun};
+use pool_api::{
+    Delayed, Moment, Prioritized, PushError, RejectReason, Rejected, Task, TaskInfo, Unrun,
+};
 pub(crate) use rest::LOOK_EVERY;
 
 use self::admission::starts_by;
@@ -29,6 +31,8 @@ pub(crate) enum Patience {
     None,
 }
 
+pub(crate) type Pushed = Result<(), PushError<Task>>;
+
 /// What the submitter needs to know of a task after it has given the task away.
 #[derive(Clone)]
 struct Receipt {
@@ -40,14 +44,53 @@ struct Receipt {
 }
 
 impl Pool {
-    /// `own` spares a look for this thread's worker, if the caller knows that it is one of this pool's.
+    /// The fast path: `push`, fence, read one word.
+    ///
+    /// Inlined, it builds the task where the queue reads it. Each move of a task on its way down
+    /// would cost a tenth of the whole.
+    #[inline(always)]
     pub(crate) fn submit(
         &self,
         task: Task,
         patience: Patience,
         own: Option<&Worker>,
     ) -> Result<(), Rejected> {
-        self.push_or(task, own, move |task, receipt| {
+        let routine = !self.signals.mode().any(Mode::SCREEN)
+            && self.sampler.passes_over_submission()
+            && task.adopt_if_plain(self.id());
+        if !routine {
+            return self.submit_screened(task, patience);
+        }
+        let pushed = match own {
+            Some(worker) => worker.push(task),
+            None => self.push(task),
+        };
+        match pushed {
+            Ok(()) => self.attend_to_task(),
+            Err(unqueued) => return self.admit(unqueued.into_inner(), None, patience),
+        }
+        Ok(())
+    }
+
+    /// Pushes from any thread. One of the pool's own uses its lane.
+    #[inline(always)]
+    pub(crate) fn push(&self, task: Task) -> Pushed {
+        match self.is_own_worker() {
+            true => self.push_from_worker(task),
+            false => self.queue().push_with_slack(task, 0),
+        }
+    }
+
+    fn push_from_worker(&self, task: Task) -> Pushed {
+        match Worker::current() {
+            Some(worker) => worker.push(task),
+            None => self.queue().push_with_slack(task, 0),
+        }
+    }
+
+    #[inline(never)]
+    fn submit_screened(&self, task: Task, patience: Patience) -> Result<(), Rejected> {
+        self.screen(task, move |task, receipt| {
             self.admit(task, receipt, patience)
         })
     }
@@ -55,7 +98,7 @@ impl Pool {
     pub(crate) async fn submit_async(&self, task: Task) -> Result<(), Rejected> {
         // Boxed, so that the future of a submission that need not wait is small.
         let mut admission = None;
-        self.push_or(task, None, |task, receipt| {
+        self.screen(task, |task, receipt| {
             admission = Some(Box::pin(self.admit_async(task, receipt.cloned())));
             Ok(())
         })?;
@@ -82,16 +125,12 @@ impl Pool {
         Ok(())
     }
 
-    /// The fast path: push, fence, read one word. If a plain push will not do, the adopted task goes
-    /// to `admit`, whose business it then is to acknowledge it.
-    ///
-    /// It is one function, and its helpers borrow the task, because each move of a task on its way
-    /// down costs a tenth of the whole.
-    #[inline(never)]
-    fn push_or(
+    /// Does whatever the task's attributes and the pool's mode call for, and pushes it. If a plain
+    /// push will not do, the adopted task goes to `admit`, whose business it then is to acknowledge it.
+    #[inline(always)]
+    fn screen(
         &self,
         mut task: Task,
-        own: Option<&Worker>,
         admit: impl FnOnce(Task, Option<&Receipt>) -> Result<(), Rejected>,
     ) -> Result<(), Rejected> {
         let mode = self.signals.mode();
@@ -105,22 +144,14 @@ impl Pool {
                 let refused = self.refuse_for(task, RejectReason::CannotDelay);
                 return refused.inspect(|()| self.acknowledge(receipt));
             }
-            let found = (own.is_none() && self.is_own_worker())
-                .then(Worker::current)
-                .flatten();
-            let worker = own.or(found.as_deref());
-            let closing = mode.any(Mode::OWN_ONLY) && worker.is_none();
+            let working = || self.is_own_worker() && Worker::current().is_some();
+            let closing = mode.any(Mode::OWN_ONLY) && !working();
             let odd_timer = due.is_some() && (mode.any(Mode::OWN_ONLY) || !self.abilities.delays);
             if mode.any(Mode::ADMIT_LOCKED) || closing || odd_timer {
                 return admit(task, receipt);
             }
-            let pushed = match worker.and_then(Worker::lane) {
-                Some(lane) => lane.push(task),
-                None => self.queue().push_with_slack(task, 0),
-            };
-            match (pushed, due) {
-                (Ok(()), None) if self.signals.unattended_after_fence() => self.attend(),
-                (Ok(()), None) => {}
+            match (self.push(task), due) {
+                (Ok(()), None) => self.attend_to_task(),
                 (Ok(()), Some(due)) => self.attend_to_timer(due),
                 (Err(unqueued), _) => return admit(unqueued.into_inner(), receipt),
             }
@@ -182,6 +213,13 @@ impl Pool {
     fn count_cancelled_on_arrival(&self, task: &Task) {
         self.lock().totals.count_unrun(Unrun::Cancelled);
         self.hooks().unrun(task.info(), Unrun::Cancelled);
+    }
+
+    #[inline(always)]
+    fn attend_to_task(&self) {
+        if self.signals.unattended_after_fence() {
+            self.attend();
+        }
     }
 
     #[inline]

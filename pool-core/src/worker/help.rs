@@ -105,7 +105,7 @@ impl Worker {
     /// above it are dropped, and subtracted from `shells`.
     #[inline]
     fn pop_from_lane(&self, awaited: &Awaited<'_>, shells: &mut isize) -> Option<Task> {
-        let lane = self.lane()?;
+        let lane = self.lane.as_ref()?;
         loop {
             let top = lane.pop_if(&|task| awaited.is(task) || task.is_vacant());
             if top.as_ref().is_none_or(|task| awaited.is(task)) {

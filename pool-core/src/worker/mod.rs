@@ -9,7 +9,8 @@ mod run;
 mod seat;
 mod start;
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
+use std::mem::{self, ManuallyDrop};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -28,7 +29,7 @@ use self::seat::Status;
 use crate::control::Control;
 use crate::pool::Pool;
 use crate::signals::Mode;
-use crate::submit::LOOK_EVERY;
+use crate::submit::{LOOK_EVERY, Pushed};
 
 /// How many changes to the count of vacant tasks a worker with a lane keeps to itself.
 const VACANCY_BATCH: isize = 64;
@@ -38,6 +39,7 @@ pub(crate) struct Worker {
     pool: Arc<Pool>,
     seat: Arc<Seat>,
     parker: Parker,
+    /// Its own way into the queue, if the queue has such a thing.
     lane: Option<Box<dyn Lane<Task>>>,
     pacing: Pacing,
     alarm: Alarm,
@@ -51,14 +53,22 @@ pub(crate) struct Worker {
     spare_limit: Cell<Option<Arc<Interrupt>>>,
 }
 
-thread_local!(static CURRENT: RefCell<Option<Rc<Worker>>> = const { RefCell::new(None) });
+/// With no destructor and no borrow flag it cannot panic, so a submitter need not keep its task where
+/// unwinding could drop it.
+type Current = ManuallyDrop<Cell<Option<Rc<Worker>>>>;
+
+thread_local!(static CURRENT: Current = const { ManuallyDrop::new(Cell::new(None)) });
 
 impl Worker {
     /// This thread's worker, if it has one.
     #[inline]
     pub(crate) fn current() -> Option<Rc<Self>> {
-        let worker = CURRENT.try_with(|worker| worker.borrow().clone());
-        worker.ok().flatten()
+        CURRENT.with(|current| {
+            let worker = current.take();
+            // What it replaces is `None`.
+            mem::forget(current.replace(worker.clone()));
+            worker
+        })
     }
 
     #[inline]
@@ -66,10 +76,12 @@ impl Worker {
         &self.pool
     }
 
-    /// This worker's own way into the queue, if the queue has such a thing.
-    #[inline]
-    pub(crate) fn lane(&self) -> Option<&dyn Lane<Task>> {
-        self.lane.as_deref()
+    #[inline(always)]
+    pub(crate) fn push(&self, task: Task) -> Pushed {
+        match &self.lane {
+            Some(lane) => lane.push(task),
+            None => self.pool.queue().push_with_slack(task, 0),
+        }
     }
 
     /// Runs tasks until the worker has left the pool.

@@ -19,7 +19,7 @@ impl Worker {
         let pool = &*self.pool;
         let timed = task.is_stamped() || pool.sampler.times_every_run();
         if timed || task.notes().is_some() || pool.signals.mode().any(Mode::OBSERVE) {
-            return self.run_observed(task, timed);
+            return self.run_observed(task.by_ref(), timed);
         }
         let outcome = task.run(&[&pool.stop], || {});
         self.seat.count(&outcome, task.repeats());
@@ -27,7 +27,7 @@ impl Worker {
     }
 
     #[inline(never)]
-    fn run_observed(&self, task: &mut Claimed<&mut Task>, timed: bool) -> bool {
+    fn run_observed(&self, mut task: Claimed<&mut Task>, timed: bool) -> bool {
         let pool = &*self.pool;
         if task.has_expired() {
             return false;
@@ -37,7 +37,7 @@ impl Worker {
         let interrupts = [&pool.stop, limit.unwrap_or(&pool.stop)];
         let interrupts = &interrupts[..=usize::from(limit.is_some())];
         let outcome = match timed || pool.hooks().see_every_task() {
-            true => self.run_timed_and_hooked(task, interrupts, timed),
+            true => self.run_timed_and_hooked(&mut task, interrupts, timed),
             false => task.run(interrupts, || {}),
         };
         if let Some(record) = record {

@@ -3,7 +3,7 @@
 //! A start is a handshake. The first task stays with the pool until the new thread has begun and
 //! collects it, so however the factory fails, the task is still there to queue or refuse.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::io;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -234,7 +234,7 @@ impl Worker {
         pool.hooks()
             .each("thread_started", |hook| hook.thread_started());
         worker.work(first);
-        drop((worker, CURRENT.with(RefCell::take)));
+        drop((worker, CURRENT.with(|current| current.take())));
         Self::stop(&pool);
     }
 

@@ -117,6 +117,15 @@ impl<T: Send> Store<T> {
     pub(crate) fn pop(&self, search: &Search, own: Option<&Owner<T>>) -> Option<T> {
         let turn = search.turn.get().wrapping_add(1);
         search.turn.set(turn);
+        match own {
+            Some(own) if !turn.is_multiple_of(TURN) && own.len() > 0 => own.pop(),
+            _ => self.pop_elsewhere(search, own),
+        }
+    }
+
+    #[inline(never)]
+    fn pop_elsewhere(&self, search: &Search, own: Option<&Owner<T>>) -> Option<T> {
+        let turn = search.turn.get();
         let has_own = own.is_some_and(|own| own.len() > 0);
         let overdue = turn.is_multiple_of(if has_own { TURN } else { SERVING_TURN });
         if overdue && let Some(item) = self.pop_overdue(search, own, has_own) {

@@ -40,7 +40,7 @@ fn a_scope_outlasts_a_task_that_its_host_wrongly_says_it_ran() {
             WRONG_ANSWERS.set(vec![Help::Ran, Help::Ran, first]);
 
             let queue = Mutex::new(Vec::new());
-            let executor = Custom(|mut task: Task| {
+            let executor = Custom(|task: Task| {
                 assert!(task.adopt(host.id()));
                 queue.lock().unwrap().push(task);
             });
