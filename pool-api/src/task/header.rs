@@ -1,5 +1,6 @@
 //! The part of a task's shared cell that any thread may read.
 
+use std::mem::{self, ManuallyDrop};
 use std::sync::Arc;
 
 use once_cell::race::OnceBox;
@@ -18,7 +19,8 @@ pub(crate) struct Header {
     /// When the task may start, in nanoseconds; 0 if it has no delay. Written only by whoever holds
     /// the task, and published by the next step of `state`.
     due: AtomicU64,
-    rare: OnceBox<Rare>,
+    /// Dropped by hand, so that a task without one pays for no call.
+    rare: ManuallyDrop<OnceBox<Rare>>,
 }
 
 /// What most tasks never need.
@@ -36,7 +38,7 @@ impl Header {
         Self {
             state: State::with_two_owners(periodic),
             due: AtomicU64::new(0),
-            rare: OnceBox::new(),
+            rare: ManuallyDrop::new(OnceBox::new()),
         }
     }
 
@@ -91,5 +93,19 @@ impl Header {
 
     fn rare(&self) -> &Rare {
         self.rare.get_or_init(Box::default)
+    }
+
+    #[cold]
+    fn drop_rare(&mut self) {
+        drop(mem::take(&mut *self.rare));
+    }
+}
+
+impl Drop for Header {
+    #[inline]
+    fn drop(&mut self) {
+        if self.rare.get().is_some() {
+            self.drop_rare();
+        }
     }
 }

@@ -97,13 +97,22 @@ impl<T> Chunks<T> {
 
     #[inline(always)]
     pub(crate) fn push(&mut self, item: T) {
+        // With the growing out of the way, the item goes straight into its slot.
+        if self.last.len() == self.chunk_len || self.last.len() == self.last.capacity() {
+            return self.grow_and_push(item);
+        }
+        self.last.push_back(Some(item));
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grow_and_push(&mut self, item: T) {
         if self.last.len() == self.chunk_len {
             self.start_chunk();
         }
         self.last.push_back(Some(item));
     }
 
-    #[cold]
     fn start_chunk(&mut self) {
         let empty = self.spare.pop();
         let empty = empty.unwrap_or_else(|| VecDeque::with_capacity(self.chunk_len));

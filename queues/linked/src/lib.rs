@@ -113,6 +113,13 @@ impl<T> LinkedQueue<T> {
         Some(head)
     }
 
+    /// For the work-stealing queue: how many items have ever come, wrapping.
+    #[doc(hidden)]
+    #[inline]
+    pub fn arrivals(&self) -> usize {
+        self.tail.count()
+    }
+
     /// For the work-stealing queue: moves the next chunk of items to `other`, which is empty and is
     /// never pushed to, unless the chunk has fewer than `at_least`. They count in `other` before they
     /// stop counting here, and what `guard` gives is held meanwhile. Returns whether it did.

@@ -24,11 +24,26 @@ pub(crate) struct Inlets<T> {
 
 struct Inlet<T> {
     fifo: LinkedQueue<T>,
-    /// Pushes left before the items must be counted again, which reads every worker's cache lines.
-    credit: CachePadded<AtomicUsize>,
+    /// At this many arrivals the items must be counted again, which reads every worker's cache lines.
+    recount_at: CachePadded<AtomicUsize>,
+}
+
+impl<T> Inlet<T> {
+    /// Pushes that race may pass the mark, and then the difference wraps.
+    #[inline]
+    fn has_credit(&self) -> bool {
+        let mark = self.recount_at.load(Ordering::Relaxed);
+        (1..=MOST_CREDIT).contains(&mark.wrapping_sub(self.fifo.arrivals()))
+    }
+
+    fn set_credit(&self, pushes: usize) {
+        let mark = self.fifo.arrivals().wrapping_add(pushes);
+        self.recount_at.store(mark, Ordering::Relaxed);
+    }
 }
 
 /// The inlet that the calling thread keeps to, so that its items stay in order.
+#[inline]
 pub(crate) fn own_inlet() -> usize {
     // It orders nothing, so a model checker need not see it.
     static THREADS: std::sync::atomic::AtomicUsize = std::sync::atomic::AtomicUsize::new(0);
@@ -41,7 +56,7 @@ impl<T: Send> Inlets<T> {
         Self {
             inlets: array::from_fn(|_| Inlet {
                 fifo: LinkedQueue::unbounded(),
-                credit: CachePadded::new(AtomicUsize::new(0)),
+                recount_at: CachePadded::new(AtomicUsize::new(0)),
             }),
             capacity: Mutex::new(capacity),
         }
@@ -63,19 +78,17 @@ impl<T: Send> Inlets<T> {
         slack: usize,
         count: impl FnOnce() -> usize,
     ) -> Option<(&LinkedQueue<T>, Option<Counting<'_>>)> {
-        let Inlet { fifo, credit } = &self.inlets[own_inlet()];
-        let spend = |credit: usize| credit.checked_sub(1);
-        let spent = credit.fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend);
-        let counting = spent.is_err().then(|| self.capacity.lock());
+        let inlet = &self.inlets[own_inlet()];
+        let counting = (!inlet.has_credit()).then(|| self.capacity.lock());
         if let Some(capacity) = &counting {
             let (limit, len) = capacity.map_or((usize::MAX, 0), |limit| (limit, count()));
             if len >= limit.saturating_add(slack) {
                 return None;
             }
             let room = limit.saturating_sub(len + 1);
-            credit.store((room / CREDIT_SHARE).min(MOST_CREDIT), Ordering::Relaxed);
+            inlet.set_credit((room / CREDIT_SHARE).min(MOST_CREDIT));
         }
-        Some((fifo, counting))
+        Some((&inlet.fifo, counting))
     }
 
     pub(crate) fn capacity(&self) -> Option<usize> {
@@ -86,7 +99,7 @@ impl<T: Send> Inlets<T> {
         let mut capacity = self.capacity.lock();
         *capacity = new;
         for inlet in &self.inlets {
-            inlet.credit.store(0, Ordering::Relaxed);
+            inlet.set_credit(0);
         }
     }
 }

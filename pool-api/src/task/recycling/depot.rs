@@ -199,8 +199,12 @@ impl Slab {
     /// As for [`ledger`](Self::ledger). The slab is of this many `words`, and is listed nowhere.
     unsafe fn send_away(self, shelf: &mut Vec<Block>, words: usize) {
         // SAFETY: by the caller's promise.
-        let home = std::mem::take(unsafe { &mut self.ledger().home });
-        let numbers = (0..BATCH).rev().filter(|number| home & 1 << number != 0);
+        let mut home = std::mem::take(unsafe { &mut self.ledger().home });
+        let numbers = (0..home.count_ones()).map(|_| {
+            let highest = home.ilog2();
+            home ^= 1 << highest;
+            highest as usize
+        });
         // SAFETY: each block is within the slab, and was home.
         shelf.extend(numbers.map(|number| Block(unsafe { self.0.add(offset(number, words)) })));
     }
