@@ -6,7 +6,8 @@
 //!
 //! 1. **A handle that is done and has been joined leaves nothing in its cell.** A ticket that the
 //!    executor still holds, runs late or hands back in an error is then an empty shell.
-//! 2. **Every handle gets into the ledger** before `execute` or `submit` returns or unwinds.
+//! 2. **Every handle gets into the ledger** before `execute` or `submit` returns or unwinds. The
+//!    body's own [`backlog`] counts as part of it, and [`run`] collects that when the body ends.
 //! 3. **Whoever adds to the ledger, or takes from it, is waited for.** The scope can be reached only
 //!    from the body, from its tasks, and from destructors that these or [`ending::finish`] run. So
 //!    once the body has returned and the ledger is empty, no task is left.
@@ -23,7 +24,7 @@ use pool_api::{Executor, Task, TaskHandle};
 
 use super::entry::{Entry, Joinable, SharedTicket};
 use super::ledger::Ledger;
-use super::{ScopedHandle, ending};
+use super::{ScopedHandle, backlog, ending};
 use crate::TaskError;
 
 /// Starts tasks that may borrow. See [`StructuredExt::scope`](crate::StructuredExt::scope).
@@ -120,12 +121,13 @@ pub(crate) fn run<'env, R>(
         ledger: Ledger::default(),
         lifetimes: PhantomData,
     };
-    let value = catch_unwind(AssertUnwindSafe(|| body(&scope)));
+    let body = || catch_unwind(AssertUnwindSafe(|| body(&scope)));
+    let (value, started) = backlog::collect(scope.ledger.id(), body);
     if value.is_err() {
         scope.ledger.stop();
     }
     // Invariant 4. Users' panics are caught further in; only a broken host's can get this far.
-    catch_unwind(AssertUnwindSafe(|| ending::finish(&scope.ledger)))
+    catch_unwind(AssertUnwindSafe(|| ending::finish(&scope.ledger, started)))
         .unwrap_or_else(|_| process::abort());
     scope.ledger.verdict(value)
 }

@@ -1,26 +1,26 @@
 //! What the caller does once the body has returned: wait for every task, and help if it can.
 
+use std::mem;
 use std::pin::pin;
 
 use pool_api::host::WorkerRole;
 use pool_api::wait::Help;
 use pool_api::{JoinError, interrupt};
 
+use super::backlog::Backlog;
 use super::entry::Entry;
-use super::ledger::{Backlog, Ledger};
+use super::ledger::Ledger;
 use crate::waiting::{Ticket, cancel_all, offer};
 
-/// How many tasks a caller that cannot help sleeps through. Waking for each would take a core from
-/// the workers, and sleeping through all would leave the clearing up until they are idle.
-const STRETCH: usize = 2048;
+/// How many tasks a caller that cannot help waits for, and then clears up, at a time.
+const STRETCH: usize = 1024;
 
-/// Returns once every task of the ledger is done and has been joined.
-pub(super) fn finish(ledger: &Ledger) {
+/// Returns once every task, `pending` or in the ledger, is done and has been joined.
+pub(super) fn finish(ledger: &Ledger, mut pending: Vec<Entry>) {
     let mut ending = Ending {
         ledger,
         held: Backlog::default(),
     };
-    let mut pending = Vec::new();
     loop {
         pending.append(&mut ledger.take());
         if !pending.is_empty() {
@@ -32,7 +32,7 @@ pub(super) fn finish(ledger: &Ledger) {
         if unclaimed.is_empty() {
             return;
         }
-        unclaimed.into_iter().for_each(|entry| ledger.reap(entry));
+        ledger.reap_all(unclaimed);
     }
 }
 
@@ -89,26 +89,40 @@ impl Ending<'_> {
 
     /// Waits for all of `pending`, oldest stretch first.
     fn sit_out(&mut self, pending: &mut Vec<Entry>) -> Result<(), JoinError> {
-        pending.reverse();
-        while !pending.is_empty() {
-            let start = pending.len().saturating_sub(STRETCH);
-            for entry in &pending[start..] {
-                entry.with(|task| task.wait_until_done()).transpose()?;
+        let mut left = mem::take(pending).into_iter();
+        while left.len() > 0 {
+            if let Err(error) = wait_for_stretch(left.as_slice()) {
+                pending.extend(left);
+                return Err(error);
             }
-            let done = pending.drain(start..).rev();
-            done.for_each(|entry| self.retire(entry));
+            for entry in left.by_ref().take(STRETCH) {
+                self.retire(entry);
+            }
         }
         Ok(())
     }
 
-    #[inline]
+    /// For a task that is done.
+    #[inline(always)]
     fn retire(&mut self, entry: Entry) {
-        if entry.is_spent() {
+        if !entry.is_held() {
             self.ledger.reap(entry);
-        } else {
-            self.held.push(entry);
-            let spent = self.held.shed();
-            spent.into_iter().for_each(|entry| self.ledger.reap(entry));
+        } else if self.held.push(entry) {
+            self.ledger.reap_all(self.held.shed());
         }
     }
+}
+
+/// Waits for the first [`STRETCH`] of `entries`. If that means sleeping, it sleeps through half of
+/// them all: waking often would take a core from the workers, and sleeping through all would leave
+/// the clearing up until they are idle.
+fn wait_for_stretch(entries: &[Entry]) -> Result<(), JoinError> {
+    let stretch = &entries[..entries.len().min(STRETCH)];
+    let middle = entries
+        .get(entries.len() / 2)
+        .filter(|_| entries.len() > 2 * STRETCH && !entries[STRETCH - 1].is_done());
+    for entry in middle.into_iter().chain(stretch.iter().rev()) {
+        entry.with(|task| task.wait_until_done()).transpose()?;
+    }
+    Ok(())
 }

@@ -98,18 +98,13 @@ impl Entry {
     /// Whether the task is done and nobody but the scope can join it.
     #[inline]
     pub(super) fn is_spent(&self) -> bool {
-        let held = matches!(self, Self::Shared(shared) if Arc::strong_count(shared) > 1);
-        !held && self.is_done()
+        !self.is_held() && self.is_done()
     }
 
-    /// Joins a task that is done, and drops its value.
-    #[inline]
-    pub(super) fn discard(self) -> Result<(), JoinError> {
-        match self {
-            // Unlike `join`, this begins with no atomic write, so the misses of many entries overlap.
-            Self::Plain(handle) => handle.try_join().unwrap_or_else(TaskHandle::join),
-            Self::Shared(shared) => shared.discard(),
-        }
+    /// Whether the user still has a handle to the task.
+    #[inline(always)]
+    pub(super) fn is_held(&self) -> bool {
+        matches!(self, Self::Shared(shared) if Arc::strong_count(shared) > 1)
     }
 }
 

@@ -2,16 +2,17 @@
 
 use std::any::Any;
 use std::future::poll_fn;
-use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::ptr;
 use std::task::{Poll, Waker};
 
 use pool_api::host::contain;
 use pool_api::sync::Mutex;
 use pool_api::sync::atomic::AtomicBool;
 use pool_api::sync::atomic::Ordering::Relaxed;
-use pool_api::{Executor, JoinError, Task};
+use pool_api::{Executor, JoinError, Task, TaskHandle};
 
+use super::backlog::{self, Backlog, ScopeId};
 use super::entry::Entry;
 use crate::TaskError;
 use crate::waiting::Ticket;
@@ -34,86 +35,53 @@ struct Arrivals {
     listener: Option<Waker>,
 }
 
-/// A list of entries that sheds the spent ones whenever it has doubled, so that its length follows
-/// the number of unfinished tasks at a constant cost for each.
-#[derive(Default)]
-pub(super) struct Backlog {
-    entries: Vec<Entry>,
-    survivors: usize,
-}
-
-impl Backlog {
-    const MIN_SWEEP: usize = 64;
-
-    #[inline]
-    pub(super) fn push(&mut self, entry: Entry) {
-        self.entries.push(entry);
-    }
-
-    #[inline]
-    fn is_due_to_shed(&self) -> bool {
-        self.entries.len() >= Self::MIN_SWEEP.max(2 * self.survivors)
-    }
-
-    /// The spent entries, if it is time, to be [reaped](Ledger::reap) under no lock.
-    #[must_use]
-    pub(super) fn shed(&mut self) -> Vec<Entry> {
-        if !self.is_due_to_shed() {
-            return Vec::new();
-        }
-        let spent = self.entries.extract_if(.., |entry| entry.is_spent());
-        let spent = spent.collect();
-        self.survivors = self.entries.len();
-        spent
-    }
-
-    pub(super) fn take(&mut self) -> Vec<Entry> {
-        mem::take(self).entries
-    }
-}
-
-/// An entry on its way into the ledger. If a panic drops it, it still gets there, but no other task's
-/// value is dropped while the thread unwinds.
-struct Arriving<'a>(&'a Ledger, Option<Entry>);
-
-impl Drop for Arriving<'_> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        if let Some(entry) = self.1.take() {
-            self.0.record(entry, |_| Vec::new());
-        }
-    }
-}
-
 impl Ledger {
     /// Hands `task` to `executor` and records `entry`, even if the executor panics.
     ///
     /// The entry comes second so that whoever sees it can already help with the task.
     #[inline(always)]
     pub(super) fn start(&self, executor: &dyn Executor, task: Task, entry: Entry) {
-        let mut arriving = Arriving(self, Some(entry));
-        if self.is_stopped() {
-            drop(task);
-        } else if let Err(rejected) = executor.execute_task(task) {
-            self.note_error(rejected.into());
-            arriving.1.as_ref().map(Entry::cancel);
+        let mut refused = false;
+        let offered = catch_unwind(AssertUnwindSafe(|| {
+            if self.is_stopped() {
+                drop(task);
+            } else if let Err(rejected) = executor.execute_task(task) {
+                refused = true;
+                self.note_error(rejected.into());
+            }
+        }));
+        if refused {
+            entry.cancel();
         }
-        if let Some(entry) = arriving.1.take() {
-            self.record(entry, Backlog::shed);
+        let is_due_to_shed = self.with_backlog(|backlog| backlog.push(entry));
+        offered.unwrap_or_else(|payload| resume_unwind(payload));
+        if is_due_to_shed {
+            self.reap_all(self.with_backlog(Backlog::shed));
         }
     }
 
-    /// Adds `entry`, wakes the listener, and reaps the entries that `shed` removes.
+    /// Calls `action` on the backlog that this thread adds to.
     #[inline(always)]
-    fn record(&self, entry: Entry, shed: fn(&mut Backlog) -> Vec<Entry>) {
-        let mut arrivals = self.arrivals.lock();
-        arrivals.backlog.push(entry);
-        if arrivals.backlog.is_due_to_shed() || arrivals.listener.is_some() {
-            let (spent, listener) = (shed(&mut arrivals.backlog), arrivals.listener.take());
-            drop(arrivals);
-            listener.into_iter().for_each(Waker::wake);
-            spent.into_iter().for_each(|entry| self.reap(entry));
+    fn with_backlog<R>(&self, action: impl FnOnce(&mut Backlog) -> R) -> R {
+        match backlog::is_in_body(self.id()) {
+            true => backlog::with_backlog_of_body(action),
+            false => self.with_arrivals(action),
         }
+    }
+
+    /// Also wakes the listener.
+    #[inline(never)]
+    fn with_arrivals<R>(&self, action: impl FnOnce(&mut Backlog) -> R) -> R {
+        let mut arrivals = self.arrivals.lock();
+        let (result, listener) = (action(&mut arrivals.backlog), arrivals.listener.take());
+        drop(arrivals);
+        listener.into_iter().for_each(Waker::wake);
+        result
+    }
+
+    #[inline]
+    pub(super) fn id(&self) -> ScopeId {
+        ptr::from_ref(self).addr()
     }
 
     /// The entries recorded since the last call.
@@ -125,7 +93,7 @@ impl Ledger {
     pub(super) fn arrival(&self) -> impl Future<Output = ()> {
         poll_fn(|context| {
             let mut arrivals = self.arrivals.lock();
-            if !arrivals.backlog.entries.is_empty() {
+            if !arrivals.backlog.is_empty() {
                 return Poll::Ready(());
             }
             arrivals.listener = Some(context.waker().clone());
@@ -134,14 +102,23 @@ impl Ledger {
     }
 
     /// Joins a task that is done, drops its value, and notes what went wrong.
-    #[inline]
+    #[inline(always)]
     pub(super) fn reap(&self, entry: Entry) {
-        match catch_unwind(AssertUnwindSafe(|| entry.discard())) {
+        let joined = match entry {
+            // Unlike `join`, this begins with no atomic write, so the misses of many entries overlap.
+            Entry::Plain(handle) => Ok(handle.try_join().unwrap_or_else(TaskHandle::join)),
+            Entry::Shared(shared) => catch_unwind(AssertUnwindSafe(move || shared.discard())),
+        };
+        match joined {
             Ok(Ok(())) => {}
             Ok(Err(JoinError::Panicked(panic))) => self.note_panic(panic.into_payload()),
             Ok(Err(unrun)) => self.note_error(unrun.into()),
             Err(payload) => self.note_panic(payload),
         }
+    }
+
+    pub(super) fn reap_all(&self, entries: Vec<Entry>) {
+        entries.into_iter().for_each(|entry| self.reap(entry));
     }
 
     pub(super) fn stop(&self) {

@@ -3,6 +3,7 @@
 //! Each task goes to the executor as a task of its own, and its `entry` into the scope's `ledger`.
 //! `ending` waits until the ledger is empty, and `borrow` says why that makes borrowing sound.
 
+mod backlog;
 #[allow(unsafe_code)]
 mod borrow;
 mod ending;
