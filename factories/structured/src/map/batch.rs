@@ -12,7 +12,7 @@ use std::{mem, vec};
 use pool_api::host::contain;
 use pool_api::sync::Mutex;
 use pool_api::wait::WakeList;
-use pool_api::{JoinError, Moment, Task, TaskHandle, interrupt};
+use pool_api::{JoinError, Moment, Task, TaskHandle, Unrun, interrupt};
 
 use super::pace::Pace;
 
@@ -40,6 +40,8 @@ struct State<I, T> {
     /// With their indices.
     unclaimed: Leftovers<Enumerate<vec::IntoIter<I>>>,
     outcomes: Vec<Option<Outcome<T>>>,
+    /// How many items have had an outcome.
+    finished: usize,
     /// Whether to wake the consumer after each item.
     watched: bool,
 }
@@ -48,6 +50,7 @@ pub(super) enum Outcome<T> {
     Done(T),
     /// In a handle of its own, which logs the panic if nobody takes it.
     Panicked(Box<TaskHandle<T>>),
+    Unrun(Unrun),
 }
 
 /// Outcomes in order, of which none is missing.
@@ -76,9 +79,15 @@ impl<T> Outcome<T> {
     pub(super) fn into_result(self) -> Result<T, JoinError> {
         match self {
             Self::Done(value) => Ok(value),
-            Self::Panicked(handle) => handle.join(),
+            Self::Panicked(handle) => take_panic(*handle),
+            Self::Unrun(why) => Err(why.into()),
         }
     }
+}
+
+#[cold]
+fn take_panic<T>(handle: TaskHandle<T>) -> Result<T, JoinError> {
+    handle.join()
 }
 
 impl<I, T> Batch<I, T> {
@@ -88,6 +97,7 @@ impl<I, T> Batch<I, T> {
             state: Mutex::new(State {
                 outcomes: items.iter().map(|_| None).collect(),
                 unclaimed: Leftovers(items.into_iter().enumerate()),
+                finished: 0,
                 watched: false,
             }),
             consumer: WakeList::default(),
@@ -103,15 +113,13 @@ impl<I, T> Batch<I, T> {
     }
 
     /// Takes the outcomes from `index` up to the first that is missing.
-    pub(super) fn take_from(&self, index: usize) -> Finished<T> {
-        let outcomes = &mut self.state.lock().outcomes;
-        let rest = outcomes.get_mut(index..).unwrap_or_default();
-        let finished = rest.iter().take_while(|place| place.is_some()).count();
-        let finished = match finished == self.len {
-            true => mem::take(outcomes),
-            false => rest[..finished].iter_mut().map(Option::take).collect(),
-        };
-        Leftovers(finished.into_iter())
+    pub(super) fn take_from(&self, index: usize) -> Vec<Option<Outcome<T>>> {
+        let mut state = self.state.lock();
+        if index == 0 && state.finished == self.len {
+            return mem::take(&mut state.outcomes);
+        }
+        let rest = state.outcomes.iter_mut().skip(index);
+        rest.map_while(Option::take).map(Some).collect()
     }
 
     pub(super) fn is_finished(&self, index: usize) -> bool {
@@ -151,6 +159,7 @@ impl<I, T: Send + 'static, F: Fn(I) -> T + Send + Sync> Work<I, T> for F {
             let mut state = batch.state.lock();
             // What it replaces is `None`.
             mem::forget(state.outcomes[index].replace(outcome));
+            state.finished += 1;
             next = if interrupted {
                 None
             } else {

@@ -1,10 +1,10 @@
-//! A batch as the consumer sees it: the tasks that work on it, and how far it has been yielded.
+//! A batch as the consumer sees it: the tasks that work on it, and how far it has been read.
 
 use std::sync::Arc;
 
-use pool_api::{Executor, JoinError, Rejected, TaskHandle, Unrun};
+use pool_api::{Executor, Rejected, TaskHandle, Unrun};
 
-use super::batch::{Batch, Finished, Outcome, SharedJob};
+use super::batch::{Batch, Finished, Leftovers, Outcome, SharedJob};
 use crate::waiting::{either, unrun};
 
 pub(super) struct Flight<I, T> {
@@ -13,9 +13,8 @@ pub(super) struct Flight<I, T> {
     tasks: Vec<TaskHandle<()>>,
     /// The outcome of every item left, once the batch's last task has ended without running.
     fate: Option<Unrun>,
-    /// Taken from the batch, and next to be yielded.
-    finished: Finished<T>,
-    yielded: usize,
+    /// How many items' outcomes the consumer has.
+    taken: usize,
 }
 
 impl<I, T> Flight<I, T> {
@@ -24,8 +23,7 @@ impl<I, T> Flight<I, T> {
             batch: Arc::new(batch),
             tasks: Vec::new(),
             fate: None,
-            finished: Finished::default(),
-            yielded: 0,
+            taken: 0,
         }
     }
 
@@ -37,21 +35,19 @@ impl<I, T> Flight<I, T> {
         self.tasks
     }
 
-    /// The outcome of the next item, if it has one.
-    #[inline(always)]
-    pub(super) fn take(&mut self) -> Option<Result<T, JoinError>> {
-        if self.finished.0.len() == 0 {
-            self.finished = self.batch.take_from(self.yielded);
+    /// The outcomes of the next items, as far as they have one.
+    pub(super) fn take(&mut self) -> Finished<T> {
+        let mut finished = self.batch.take_from(self.taken);
+        if let Some(why) = self.fate.filter(|_| finished.is_empty()) {
+            finished.push(Some(Outcome::Unrun(why)));
         }
-        let outcome = self.finished.0.next().flatten().map(Outcome::into_result);
-        let outcome = outcome.or_else(|| Some(Err(self.fate?.into())))?;
-        self.yielded += 1;
-        Some(outcome)
+        self.taken += finished.len();
+        Leftovers(finished.into_iter())
     }
 
-    /// Whether [`take`](Self::take), which last found nothing, would now find something.
+    /// Whether [`take`](Self::take) would find something.
     pub(super) fn is_ready(&self) -> bool {
-        self.fate.is_some() || self.batch.is_finished(self.yielded)
+        self.fate.is_some() || self.batch.is_finished(self.taken)
     }
 
     /// Whether the batch is new or was refused, or its task was interrupted with items left.
@@ -59,9 +55,8 @@ impl<I, T> Flight<I, T> {
         self.tasks.is_empty() && self.fate.is_none() && self.batch.unclaimed() > 0
     }
 
-    #[inline]
     pub(super) fn is_spent(&self) -> bool {
-        self.yielded == self.batch.len()
+        self.taken == self.batch.len()
     }
 
     /// Whether another task could work on the batch beside its present ones.
@@ -85,7 +80,7 @@ impl<I, T> Flight<I, T> {
     /// Resolves when the next item is finished or the oldest task is done.
     pub(super) async fn progress(&self) {
         if let Some(oldest) = self.tasks.first() {
-            either(self.batch.finished(self.yielded), oldest.settled()).await;
+            either(self.batch.finished(self.taken), oldest.settled()).await;
         }
     }
 }

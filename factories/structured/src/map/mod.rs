@@ -13,7 +13,7 @@ use std::{fmt, mem};
 use pool_api::wait::{Help, block_on};
 use pool_api::{Executor, JoinError, Moment, TaskHandle};
 
-use self::batch::{Batch, Job, SharedJob};
+use self::batch::{Batch, Finished, Job, SharedJob};
 use self::flight::Flight;
 use self::pace::{BATCH_TIME, Limits, Pace};
 use crate::TaskError;
@@ -23,7 +23,7 @@ use crate::waiting::{cancel_all, offer, sleep_once};
 const PATIENCE: Duration = Duration::from_millis(5);
 
 /// Reading the clock costs more than reading most items.
-const ITEMS_PER_CLOCK_READ: usize = 16;
+const ITEMS_PER_CLOCK_READ: usize = 64;
 
 /// The results of [`StructuredExt::map`](crate::StructuredExt::map), in input order.
 ///
@@ -50,14 +50,16 @@ pub struct Map<'a, E: ?Sized, I: Iterator, T> {
     job: SharedJob<I::Item, T>,
     limits: Limits,
     flights: VecDeque<Flight<I::Item, T>>,
-    /// Items read and not yet yielded.
+    /// The items of `flights` whose outcomes have not been taken.
     in_flight: usize,
+    /// Taken from a flight, and next to be yielded. Nothing else is done until it is empty.
+    ready: Finished<T>,
     last_batch_size: usize,
     /// Whether a batch has been refused since one was last retired.
     held_back: bool,
     /// How long to wait for a result before the next read, because the last one was slow.
     linger: Duration,
-    /// Tasks whose results have all been yielded, but which may still occupy a worker.
+    /// Tasks whose results have all been taken, but which may still occupy a worker.
     landing: Vec<TaskHandle<()>>,
 }
 
@@ -80,6 +82,7 @@ where
             limits: Limits::default(),
             flights: VecDeque::new(),
             in_flight: 0,
+            ready: Finished::default(),
             last_batch_size: 1,
             held_back: false,
             linger: Duration::ZERO,
@@ -94,6 +97,24 @@ where
     pub fn in_flight(mut self, items: usize) -> Self {
         self.limits = Limits::of_items(items);
         self
+    }
+
+    /// Waits for the next results, unless the map is at its end.
+    #[inline(never)]
+    fn fill_ready(&mut self) -> Result<(), TaskError> {
+        while self.in_flight > 0 || self.input.is_some() {
+            let taken = self.flights.front_mut().map(Flight::take);
+            if let Some(ready) = taken.filter(|ready| ready.0.len() > 0) {
+                self.in_flight -= ready.0.len();
+                self.ready = ready;
+                if self.flights[0].is_spent() {
+                    self.retire_front();
+                }
+                break;
+            }
+            self.advance()?;
+        }
+        Ok(())
     }
 
     /// Takes one step towards the next result, which is not ready.
@@ -141,20 +162,21 @@ where
         let size = size.min(self.limits.batch_size).min(room);
         let started = Moment::now();
         let mut items = Vec::with_capacity(size);
-        while items.len() < size {
-            let Some(item) = self.input.as_mut().and_then(I::next) else {
+        let mut reading = Duration::ZERO;
+        while let Some(input) = &mut self.input
+            && items.len() < size
+            && reading <= BATCH_TIME
+        {
+            let goal = size.min(items.len() + ITEMS_PER_CLOCK_READ);
+            items.extend(input.take(goal - items.len()));
+            if items.len() < goal {
                 self.input = None;
-                break;
-            };
-            items.push(item);
-            if items.len() % ITEMS_PER_CLOCK_READ == 0 && Moment::now() > started + BATCH_TIME {
-                break;
             }
+            reading = Moment::now().since(started);
         }
         if items.is_empty() {
             return;
         }
-        let reading = Moment::now().since(started);
         let slow = reading > BATCH_TIME;
         self.last_batch_size = if slow { 0 } else { items.len() };
         self.in_flight += items.len();
@@ -179,11 +201,14 @@ where
         sleep_once(self.flights[0].progress(), answer)
     }
 
-    /// Sleeps through half of what is in flight, since waking for each result would take a core from
-    /// the workers. Returns false if there is nothing more to do until the next item finishes.
+    /// Sleeps through half of what is in flight, or all if there is no more to read, since waking for
+    /// each result would take a core from the workers. Returns false if there is nothing more to do
+    /// until the next item finishes.
     fn doze(&mut self) -> bool {
         let deadline = Moment::after(PATIENCE);
-        let awaited = [self.flights.len() / 2, 0].map(|index| self.flights[index].tasks().first());
+        let last = self.flights.len() - 1;
+        let enough = self.input.as_ref().map_or(last, |_| last.div_ceil(2));
+        let awaited = [enough, 0].map(|index| self.flights[index].tasks().first());
         let in_time = |task: &TaskHandle<()>| block_on(task.settled(), deadline).is_ok();
         if awaited.into_iter().flatten().all(in_time) {
             return true;
@@ -225,20 +250,14 @@ where
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        while self.in_flight > 0 || self.input.is_some() {
-            if let Some(outcome) = self.flights.front_mut().and_then(Flight::take) {
-                self.in_flight -= 1;
-                if self.flights[0].is_spent() {
-                    self.retire_front();
-                }
-                return Some(outcome.map_err(TaskError::Join));
-            }
-            if let Err(error) = self.advance() {
-                self.end();
-                return Some(Err(error));
-            }
+        if self.ready.0.len() == 0
+            && let Err(error) = self.fill_ready()
+        {
+            self.end();
+            return Some(Err(error));
         }
-        None
+        let outcome = self.ready.0.next().flatten()?;
+        Some(outcome.into_result().map_err(TaskError::Join))
     }
 }
 
@@ -259,7 +278,7 @@ impl<E: ?Sized, I: Iterator, T> Drop for Map<'_, E, I, T> {
 impl<E: ?Sized, I: Iterator, T> fmt::Debug for Map<'_, E, I, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Map")
-            .field("in_flight", &self.in_flight)
+            .field("in_flight", &(self.in_flight + self.ready.0.len()))
             .field("limits", &self.limits)
             .finish_non_exhaustive()
     }

@@ -34,7 +34,7 @@ impl Pace {
     /// quick item does not commit many slow ones to the same task. It shrinks with the items that are
     /// `left`, if that is known, so that the workers finish together.
     pub(super) fn batch_after(&self, previous: usize, left: Option<usize>) -> usize {
-        let share = left.map_or(usize::MAX, |left| left / (2 * *CPUS));
+        let share = left.map_or(usize::MAX, |left| left / *CPUS);
         (self.0.load(Relaxed) as usize)
             .min(2 * previous)
             .min(share)
