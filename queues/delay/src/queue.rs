@@ -1,10 +1,14 @@
-//! The queue as its users see it.
+//! Timers, and beside them a FIFO for the items that are ready when they come.
+//!
+//! A tie between the two goes to the timer. So before a timer is added, the ready items that it could
+//! tie with become timers themselves. That is the only way an item moves.
 
 use std::fmt;
 
 use pool_api::sync::Mutex;
 use pool_api::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use pool_api::{Abilities, Delayed, Moment, Next, Packed, PushError, Queue};
+use pool_queue_linked::LinkedQueue;
 
 use crate::timers::Timers;
 
@@ -30,18 +34,21 @@ use crate::timers::Timers;
 /// assert_eq!(queue.next(), Next::At(tomorrow));
 /// ```
 #[doc(alias = "DelayedWorkQueue")]
-#[repr(C, align(64))]
 pub struct DelayQueue<T, P = T> {
-    /// The length and the earliest due time, for reading with no lock. The time is written first, and
-    /// means nothing while the length is 0.
-    len: AtomicUsize,
+    /// Items with no due time, under the time they came.
+    ready: LinkedQueue<(u64, T)>,
+    /// The timers' number and earliest due time, for reading with no lock. The time is written first,
+    /// and means nothing while the number is 0.
+    timer_count: AtomicUsize,
     earliest: AtomicU64,
-    state: Mutex<State<T, P>>,
+    /// Odd while ready items are becoming timers.
+    conversions: AtomicUsize,
+    /// Whoever takes this lock and one of `ready` takes this one first.
+    state: Mutex<State<P>>,
 }
 
-#[repr(C)]
-struct State<T, P> {
-    timers: Timers<T, P>,
+struct State<P> {
+    timers: Timers<P>,
     closed: bool,
 }
 
@@ -64,8 +71,10 @@ impl<T> DelayQueue<T> {
     /// ```
     pub fn packed<P: Packed<T>>() -> DelayQueue<T, P> {
         DelayQueue {
-            len: AtomicUsize::new(0),
+            ready: LinkedQueue::unbounded(),
+            timer_count: AtomicUsize::new(0),
             earliest: AtomicU64::new(0),
+            conversions: AtomicUsize::new(0),
             state: Mutex::new(State {
                 timers: Timers::default(),
                 closed: false,
@@ -74,9 +83,9 @@ impl<T> DelayQueue<T> {
     }
 }
 
-impl<T, P: Packed<T>> DelayQueue<T, P> {
+impl<T: Send, P: Packed<T>> DelayQueue<T, P> {
     #[inline]
-    fn change<R>(&self, change: impl FnOnce(&mut Timers<T, P>) -> R) -> R {
+    fn change<R>(&self, change: impl FnOnce(&mut Timers<P>) -> R) -> R {
         let timers = &mut self.state.lock().timers;
         let result = change(timers);
         self.publish(timers);
@@ -85,43 +94,97 @@ impl<T, P: Packed<T>> DelayQueue<T, P> {
 
     /// Call with the lock held.
     #[inline]
-    fn publish(&self, timers: &Timers<T, P>) {
+    fn publish(&self, timers: &Timers<P>) {
         if timers.len() > 0 {
             self.earliest.store(timers.earliest(), Ordering::Release);
         }
-        self.len.store(timers.len(), Ordering::Release);
+        self.timer_count.store(timers.len(), Ordering::Release);
+    }
+
+    #[inline]
+    fn earliest_timer(&self) -> Option<u64> {
+        let any = self.timer_count.load(Ordering::Acquire) > 0;
+        any.then(|| self.earliest.load(Ordering::Acquire))
+    }
+
+    /// Removes the oldest ready item, unless a timer may go first.
+    #[inline]
+    fn pop_ready(&self) -> Option<T> {
+        let entry = self.ready.pop_if(|&(came, _)| {
+            self.conversions.load(Ordering::Acquire).is_multiple_of(2)
+                && self.earliest_timer().is_none_or(|due| came < due)
+        });
+        Some(entry?.1)
+    }
+
+    /// Makes timers of the ready items that came by `limit`.
+    #[cold]
+    fn convert_ready(&self, timers: &mut Timers<P>, limit: Moment) {
+        self.conversions.fetch_add(1, Ordering::Release);
+        while let Some((came, item)) = self.ready.pop_if(|entry| entry.0 <= limit.as_nanos()) {
+            timers.push(came, P::pack(item));
+        }
+        self.publish(timers);
+        self.conversions.fetch_add(1, Ordering::Release);
+    }
+
+    /// What `look` sees while no item is being converted. It seldom needs the lock for that.
+    #[inline]
+    fn observe<R>(&self, look: impl Fn() -> R) -> R {
+        let before = self.conversions.load(Ordering::Acquire);
+        let seen = look();
+        if before.is_multiple_of(2) && before == self.conversions.load(Ordering::Acquire) {
+            return seen;
+        }
+        let _no_conversion = self.state.lock();
+        look()
+    }
+
+    #[inline(always)]
+    fn push_timer(&self, due: Moment, item: T) -> Result<(), PushError<T>> {
+        let mut state = self.state.lock();
+        if state.closed {
+            return Err(PushError::Closed(item));
+        }
+        let timers = &mut state.timers;
+        if !self.ready.is_empty() && due <= Moment::now() {
+            self.convert_ready(timers, due);
+        }
+        timers.push(due.as_nanos(), P::pack(item));
+        self.publish(timers);
+        Ok(())
     }
 }
 
 impl<T: Delayed + Send, P: Packed<T> + Send> Queue<T> for DelayQueue<T, P> {
     fn push_with_slack(&self, item: T, _slack: usize) -> Result<(), PushError<T>> {
-        let due = item.due().ok_or_else(Moment::now);
-        let mut state = self.state.lock();
-        match due {
-            _ if state.closed => return Err(PushError::Closed(item)),
-            Ok(due) => state.timers.push(due.as_nanos(), item),
-            Err(now) => state.timers.push_ready(now.as_nanos(), item),
+        if let Some(due) = item.due() {
+            return self.push_timer(due, item);
         }
-        self.publish(&state.timers);
-        Ok(())
+        let pushed = self.ready.push((Moment::now().as_nanos(), item));
+        pushed.map_err(|closed| PushError::Closed(closed.into_inner().1))
     }
 
     fn pop(&self) -> Option<T> {
-        // No look at the length first: behind a backlog that would fetch the lock's line twice.
-        self.change(|timers| timers.pop_due(|| Moment::now().as_nanos()))
+        self.pop_ready().or_else(|| {
+            // Another taker may have had the timer that went first.
+            self.change(|timers| {
+                let clock = || Moment::now().as_nanos();
+                self.pop_ready()
+                    .or_else(|| timers.pop_due(clock).map(P::unpack))
+            })
+        })
     }
 
     fn len(&self) -> usize {
-        self.len.load(Ordering::Acquire)
+        self.observe(|| self.ready.len() + self.timer_count.load(Ordering::Acquire))
     }
 
     /// The earliest due time, passed or not: this does not read the clock.
     fn next(&self) -> Next {
-        if self.is_empty() {
-            Next::Empty
-        } else {
-            Next::At(Moment::from_nanos(self.earliest.load(Ordering::Acquire)))
-        }
+        let came = || self.ready.peek(|entry| entry.0);
+        let earliest = self.observe(|| came().into_iter().chain(self.earliest_timer()).min());
+        earliest.map_or(Next::Empty, |due| Next::At(Moment::from_nanos(due)))
     }
 
     fn capacity(&self) -> Option<usize> {
@@ -130,18 +193,29 @@ impl<T: Delayed + Send, P: Packed<T> + Send> Queue<T> for DelayQueue<T, P> {
 
     fn close(&self) {
         self.state.lock().closed = true;
+        self.ready.close();
     }
 
     fn reopen(&self) {
+        self.ready.reopen();
         self.state.lock().closed = false;
     }
 
     fn extract(&self, select: &mut dyn FnMut(&T) -> bool) -> Vec<T> {
-        self.change(|timers| timers.extract(select))
+        let picked = self.change(|timers| {
+            self.convert_ready(timers, Moment::now());
+            timers.extract(&mut |packed| P::peek(packed, &mut *select))
+        });
+        picked.into_iter().map(P::unpack).collect()
     }
 
     fn sweep(&self, select: &mut dyn FnMut(&T) -> bool, sink: &mut dyn FnMut(T)) {
-        self.change(|timers| timers.sweep(select, sink));
+        self.change(|timers| {
+            self.ready
+                .sweep(&mut |entry| select(&entry.1), &mut |entry| sink(entry.1));
+            let select = |packed: &P| P::peek(packed, &mut *select);
+            timers.sweep(select, |packed| sink(P::unpack(packed)));
+        });
     }
 
     fn abilities(&self) -> Abilities {
@@ -155,10 +229,10 @@ impl<T> Default for DelayQueue<T> {
     }
 }
 
-impl<T, P> fmt::Debug for DelayQueue<T, P> {
+impl<T: Delayed + Send, P: Packed<T> + Send> fmt::Debug for DelayQueue<T, P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("DelayQueue")
-            .field("len", &self.len.load(Ordering::Acquire))
+            .field("len", &self.len())
             .finish()
     }
 }

@@ -1,21 +1,15 @@
 //! Items by due time, in nanoseconds. Most timers are cancelled long before they are due, so none is
 //! sorted until one of the unsorted is the next to leave.
 
-use std::collections::VecDeque;
 use std::mem;
 
-use pool_api::Packed;
-use pool_queue_priority::ladder::Ladder;
+use pool_queue_priority::ladder::{Ladder, trimmed};
 
-/// Up to this many slots of a list are kept however few are in use.
+/// Up to this many slots of the inbox are kept however few are in use.
 const KEPT_SLOTS: usize = 64;
 
-/// Among items that are due at the same time, those in `sorted` came first, then those in `inbox`,
-/// then those in `ready`. What every pop writes comes first, to share the lock's cache line.
-#[repr(C)]
-pub(crate) struct Timers<T, P> {
-    /// Items with no due time, under the time they came, and later ties with them. They are in order.
-    ready: VecDeque<(u64, T)>,
+/// Among items that are due at the same time, those in `sorted` came first.
+pub(crate) struct Timers<P> {
     /// The last reading of the clock.
     now: u64,
     sorted: Ladder<P>,
@@ -26,10 +20,9 @@ pub(crate) struct Timers<T, P> {
     first_in_inbox: u64,
 }
 
-impl<T, P> Default for Timers<T, P> {
+impl<P> Default for Timers<P> {
     fn default() -> Self {
         Self {
-            ready: VecDeque::new(),
             now: 0,
             sorted: Ladder::default(),
             inbox: Vec::new(),
@@ -39,103 +32,69 @@ impl<T, P> Default for Timers<T, P> {
     }
 }
 
-impl<T, P: Packed<T>> Timers<T, P> {
+impl<P> Timers<P> {
     pub(crate) fn len(&self) -> usize {
-        self.ready.len() + self.sorted.len() + self.inbox.len()
+        self.sorted.len() + self.inbox.len()
     }
 
     pub(crate) fn earliest(&self) -> u64 {
-        self.first_ready().min(self.first_timer())
-    }
-
-    fn first_ready(&self) -> u64 {
-        self.ready.front().map_or(u64::MAX, |entry| entry.0)
-    }
-
-    fn first_timer(&self) -> u64 {
         self.first_sorted.min(self.first_in_inbox)
     }
 
-    /// Adds an item that is due `now`, a reading of the clock that another may have overtaken.
     #[inline]
-    pub(crate) fn push_ready(&mut self, now: u64, item: T) {
-        self.now = self.now.max(now);
-        self.ready.push_back((self.now, item));
-    }
-
-    #[inline]
-    pub(crate) fn push(&mut self, due: u64, item: T) {
-        if due <= self.now
-            && let Some(place) = self.place_behind_ties(due)
-        {
-            return self.ready.insert(place, (due, item));
-        }
+    pub(crate) fn push(&mut self, due: u64, item: P) {
         self.first_in_inbox = self.first_in_inbox.min(due);
-        let packed = P::pack(item);
         // With the growing out of the way, the entry goes from registers straight into its slot.
         if self.inbox.len() == self.inbox.capacity() {
-            return self.grow_and_push(due, packed);
+            return self.grow_and_push(due, item);
         }
-        self.inbox.push((due, packed));
+        self.inbox.push((due, item));
     }
 
     #[cold]
-    fn grow_and_push(&mut self, due: u64, packed: P) {
-        self.inbox.push((due, packed));
-    }
-
-    /// Where the ready items that are due at just this time end, if there are any.
-    fn place_behind_ties(&self, due: u64) -> Option<usize> {
-        let place = self.ready.partition_point(|entry| entry.0 <= due);
-        (self.ready.get(place.checked_sub(1)?)?.0 == due).then_some(place)
+    fn grow_and_push(&mut self, due: u64, item: P) {
+        self.inbox.push((due, item));
     }
 
     #[inline]
-    pub(crate) fn pop_due(&mut self, clock: impl FnOnce() -> u64) -> Option<T> {
-        if self.first_ready() < self.first_timer() {
-            self.trim_ready();
-            return self.ready.pop_front().map(|entry| entry.1);
-        }
+    pub(crate) fn pop_due(&mut self, clock: impl FnOnce() -> u64) -> Option<P> {
         // Behind a backlog, an old reading of the clock is good enough for many items.
-        if self.first_timer() > self.now {
+        if self.earliest() > self.now {
             self.now = clock();
         }
-        let now = self.now;
-        if self.first_timer() > now {
+        if self.earliest() > self.now {
             return None;
         }
         if self.first_in_inbox < self.first_sorted {
             self.sort_inbox();
         }
-        let packed = self.sorted.pop_first_up_to(now);
+        let item = self.sorted.pop_first_up_to(self.now);
         self.note_first_sorted();
-        packed.map(P::unpack)
+        item
     }
 
-    pub(crate) fn extract(&mut self, select: &mut dyn FnMut(&T) -> bool) -> Vec<T> {
+    pub(crate) fn extract(&mut self, select: &mut dyn FnMut(&P) -> bool) -> Vec<P> {
         self.sort_inbox();
-        for (due, item) in mem::take(&mut self.ready) {
-            self.sorted.push(due, P::pack(item));
-        }
-        self.extract_sorted(select).collect()
+        self.extract_sorted(select)
     }
 
-    pub(crate) fn sweep(&mut self, select: &mut dyn FnMut(&T) -> bool, sink: &mut dyn FnMut(T)) {
-        let mut ready = Vec::from(mem::take(&mut self.ready));
-        sift::<T, T>(&mut ready, select, sink);
-        self.ready = ready.into();
-        self.trim_ready();
-        self.first_in_inbox = sift(&mut self.inbox, select, sink);
+    pub(crate) fn sweep(&mut self, mut select: impl FnMut(&P) -> bool, mut sink: impl FnMut(P)) {
+        let mut first = u64::MAX;
+        let picked = self.inbox.extract_if(.., |(due, item)| {
+            let picked = select(item);
+            first = if picked { first } else { first.min(*due) };
+            picked
+        });
+        picked.for_each(|(_, item)| sink(item));
+        self.first_in_inbox = first;
         self.trim_inbox();
-        self.extract_sorted(select).for_each(sink);
+        self.extract_sorted(&mut select).into_iter().for_each(sink);
     }
 
-    fn extract_sorted(&mut self, select: &mut dyn FnMut(&T) -> bool) -> impl Iterator<Item = T> {
-        let picked = self
-            .sorted
-            .extract(&mut |packed| P::peek(packed, &mut *select));
+    fn extract_sorted(&mut self, select: &mut dyn FnMut(&P) -> bool) -> Vec<P> {
+        let picked = self.sorted.extract(select);
         self.note_first_sorted();
-        picked.into_iter().map(P::unpack)
+        picked
     }
 
     fn sort_inbox(&mut self) {
@@ -152,37 +111,8 @@ impl<T, P: Packed<T>> Timers<T, P> {
     }
 
     fn trim_inbox(&mut self) {
-        if let Some(slots) = trimmed(self.inbox.len(), self.inbox.capacity()) {
+        if let Some(slots) = trimmed(self.inbox.len(), self.inbox.capacity(), KEPT_SLOTS) {
             self.inbox.shrink_to(slots);
         }
     }
-
-    #[inline]
-    fn trim_ready(&mut self) {
-        if let Some(slots) = trimmed(self.ready.len(), self.ready.capacity()) {
-            self.ready.shrink_to(slots);
-        }
-    }
-}
-
-/// The capacity to shrink a list to, once it is mostly empty.
-#[inline]
-fn trimmed(len: usize, capacity: usize) -> Option<usize> {
-    (len < capacity / 4 && capacity > KEPT_SLOTS).then(|| KEPT_SLOTS.max(2 * len))
-}
-
-/// Passes the items that `select` picks to `sink`, and returns the earliest due time of the rest.
-fn sift<T, P: Packed<T>>(
-    entries: &mut Vec<(u64, P)>,
-    select: &mut dyn FnMut(&T) -> bool,
-    sink: &mut dyn FnMut(T),
-) -> u64 {
-    let mut first = u64::MAX;
-    let picked = entries.extract_if(.., |(due, packed)| {
-        let picked = P::peek(packed, &mut *select);
-        first = if picked { first } else { first.min(*due) };
-        picked
-    });
-    picked.for_each(|(_, packed)| sink(P::unpack(packed)));
-    first
 }

@@ -30,6 +30,11 @@ impl<T> Head<T> {
     }
 
     #[inline]
+    pub(crate) fn peek(&self) -> Option<&T> {
+        self.chunk.front()?.as_ref()
+    }
+
+    #[inline]
     pub(crate) fn pop(&mut self) -> Option<T> {
         self.chunk.pop_front()?
     }

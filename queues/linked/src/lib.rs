@@ -113,6 +113,25 @@ impl<T> LinkedQueue<T> {
         Some(head)
     }
 
+    /// For the delay queue: shows the oldest item to `look`, which must not use the queue.
+    #[doc(hidden)]
+    #[inline]
+    pub fn peek<R>(&self, look: impl FnOnce(&T) -> R) -> Option<R> {
+        // An empty queue is spared the lock.
+        (self.head.count() != self.tail.count()).then_some(())?;
+        self.front()?.peek().map(look)
+    }
+
+    /// For the delay queue: removes the oldest item if `wanted`, which must not use the queue, agrees.
+    #[doc(hidden)]
+    #[inline]
+    pub fn pop_if(&self, wanted: impl FnOnce(&T) -> bool) -> Option<T> {
+        let mut head = self.front()?;
+        head.peek().is_some_and(wanted).then_some(())?;
+        self.head.advance(1);
+        head.pop()
+    }
+
     /// For the work-stealing queue: how many items have ever come, wrapping.
     #[doc(hidden)]
     #[inline]

@@ -13,7 +13,7 @@ use pool_api::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use pool_api::sync::{Mutex, MutexGuard};
 use pool_api::{CapacityError, Eviction, Prioritized, PushError, Queue};
 
-use crate::ladder::Ladder;
+use crate::ladder::{Ladder, trimmed};
 
 /// A rank behind every item's.
 const NO_RANK: u64 = u64::MAX;
@@ -78,8 +78,8 @@ impl<T> Sorted<T> {
         if self.run.is_empty() {
             return self.ladder.pop_first_up_to(limit);
         }
-        if self.run.len() < self.run.capacity() / 4 && self.run.capacity() > KEPT_PLACES {
-            self.run.shrink_to(KEPT_PLACES.max(self.run.len()));
+        if let Some(slots) = trimmed(self.run.len(), self.run.capacity(), KEPT_PLACES) {
+            self.run.shrink_to(slots);
         }
         self.run
             .pop_front_if(|entry| entry.0 <= limit)

@@ -172,6 +172,12 @@ impl<T> Ladder<T> {
     }
 }
 
+/// The capacity to shrink a list to, once it is mostly empty and has more than `kept` slots.
+#[inline]
+pub fn trimmed(len: usize, capacity: usize, kept: usize) -> Option<usize> {
+    (len < capacity / 4 && capacity > kept).then(|| kept.max(2 * len))
+}
+
 /// Puts `items` in the order of their `(key, index)` pairs, moving each once.
 fn arrange<T>(items: &mut [T], mut keys: Vec<(u64, usize)>) {
     keys.sort_unstable_by_key(|&(key, index)| u128::from(key) << 64 | index as u128);

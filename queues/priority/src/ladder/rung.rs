@@ -109,8 +109,8 @@ impl<T> Rung<T> {
         let entry = chunk.pop_front_if(|entry| entry.key <= limit)?;
         if chunk.is_empty() {
             self.earlier.pop_front();
-            if self.earlier.len() < self.earlier.capacity() / 4 {
-                self.earlier.shrink_to(2 * self.earlier.len());
+            if let Some(slots) = super::trimmed(self.earlier.len(), self.earlier.capacity(), 0) {
+                self.earlier.shrink_to(slots);
             }
         }
         Some(entry.item)
