@@ -17,7 +17,12 @@ type Storage = MaybeUninit<[u64; 6]>;
 pub(super) struct InlineFn {
     vtable: &'static VTable,
     storage: Storage,
-    /// The closure need not be `Sync`.
+    /// The closure need not be `Sync`, and only the thread that holds a task may adopt it.
+    ///
+    /// ```compile_fail,E0277
+    /// fn shared<T: Sync>() {}
+    /// shared::<pool_api::Task>();
+    /// ```
     not_sync: PhantomData<Cell<()>>,
 }
 

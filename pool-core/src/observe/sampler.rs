@@ -32,14 +32,16 @@ impl Sampler {
         }
     }
 
-    /// Counts a submission, unless it might be [picked](Self::picks_submission).
+    /// Whether this thread's next submission might be [picked](Self::picks_submission).
     #[inline]
-    pub(crate) fn passes_over_submission(&self) -> bool {
-        let passed = !SUBMITTED.get().is_multiple_of(STRIDE) && !self.times_every_run();
-        if passed {
-            count_submission();
-        }
-        passed
+    pub(crate) fn may_pick_submission(&self) -> bool {
+        SUBMITTED.get().is_multiple_of(STRIDE) || self.times_every_run()
+    }
+
+    /// Counts a submission that is not offered to [`picks_submission`](Self::picks_submission).
+    #[inline]
+    pub(crate) fn pass_over_submission(&self) {
+        count_submission();
     }
 
     /// Whether to stamp a task. A one-shot timer needs no stamp to tell how long it has waited.

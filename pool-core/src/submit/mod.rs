@@ -48,6 +48,9 @@ impl Pool {
     ///
     /// Inlined, it builds the task where the queue reads it. Each move of a task on its way down
     /// would cost a tenth of the whole.
+    ///
+    /// `own` is this thread's worker, if the caller knows that it is one of this pool's. That holds
+    /// even while another executor, running inside a task, has replaced the thread's role.
     #[inline(always)]
     pub(crate) fn submit(
         &self,
@@ -56,16 +59,13 @@ impl Pool {
         own: Option<&Worker>,
     ) -> Result<(), Rejected> {
         let routine = !self.signals.mode().any(Mode::SCREEN)
-            && self.sampler.passes_over_submission()
+            && !self.sampler.may_pick_submission()
             && task.adopt_if_plain(self.id());
         if !routine {
-            return self.submit_screened(task, patience);
+            return self.submit_screened(task, patience, own);
         }
-        let pushed = match own {
-            Some(worker) => worker.push(task),
-            None => self.push(task),
-        };
-        match pushed {
+        self.sampler.pass_over_submission();
+        match self.push(task, own) {
             Ok(()) => self.attend_to_task(),
             Err(unqueued) => return self.admit(unqueued.into_inner(), None, patience),
         }
@@ -74,10 +74,11 @@ impl Pool {
 
     /// Pushes from any thread. One of the pool's own uses its lane.
     #[inline(always)]
-    pub(crate) fn push(&self, task: Task) -> Pushed {
-        match self.is_own_worker() {
-            true => self.push_from_worker(task),
-            false => self.queue().push_with_slack(task, 0),
+    fn push(&self, task: Task, own: Option<&Worker>) -> Pushed {
+        match own {
+            Some(worker) => worker.push(task),
+            None if self.is_own_worker() => self.push_from_worker(task),
+            None => self.queue().push_with_slack(task, 0),
         }
     }
 
@@ -89,8 +90,13 @@ impl Pool {
     }
 
     #[inline(never)]
-    fn submit_screened(&self, task: Task, patience: Patience) -> Result<(), Rejected> {
-        self.screen(task, move |task, receipt| {
+    fn submit_screened(
+        &self,
+        task: Task,
+        patience: Patience,
+        own: Option<&Worker>,
+    ) -> Result<(), Rejected> {
+        self.screen(task, own, move |task, receipt| {
             self.admit(task, receipt, patience)
         })
     }
@@ -98,7 +104,7 @@ impl Pool {
     pub(crate) async fn submit_async(&self, task: Task) -> Result<(), Rejected> {
         // Boxed, so that the future of a submission that need not wait is small.
         let mut admission = None;
-        self.screen(task, |task, receipt| {
+        self.screen(task, None, |task, receipt| {
             admission = Some(Box::pin(self.admit_async(task, receipt.cloned())));
             Ok(())
         })?;
@@ -131,6 +137,7 @@ impl Pool {
     fn screen(
         &self,
         mut task: Task,
+        own: Option<&Worker>,
         admit: impl FnOnce(Task, Option<&Receipt>) -> Result<(), Rejected>,
     ) -> Result<(), Rejected> {
         let mode = self.signals.mode();
@@ -144,13 +151,13 @@ impl Pool {
                 let refused = self.refuse_for(task, RejectReason::CannotDelay);
                 return refused.inspect(|()| self.acknowledge(receipt));
             }
-            let working = || self.is_own_worker() && Worker::current().is_some();
+            let working = || own.is_some() || (self.is_own_worker() && Worker::current().is_some());
             let closing = mode.any(Mode::OWN_ONLY) && !working();
             let odd_timer = due.is_some() && (mode.any(Mode::OWN_ONLY) || !self.abilities.delays);
             if mode.any(Mode::ADMIT_LOCKED) || closing || odd_timer {
                 return admit(task, receipt);
             }
-            match (self.push(task), due) {
+            match (self.push(task, own), due) {
                 (Ok(()), None) => self.attend_to_task(),
                 (Ok(()), Some(due)) => self.attend_to_timer(due),
                 (Err(unqueued), _) => return admit(unqueued.into_inner(), receipt),

@@ -48,6 +48,24 @@ impl Drop for Presence {
     }
 }
 
+/// Keeps a worker in [`CURRENT`], which has no destructor: a worker left there by a queue that panics
+/// would keep its lane and its pool for ever.
+struct Installed(Rc<Worker>);
+
+impl Installed {
+    fn new(worker: Worker) -> Self {
+        let worker = Rc::new(worker);
+        CURRENT.with(|current| current.set(Some(worker.clone())));
+        Self(worker)
+    }
+}
+
+impl Drop for Installed {
+    fn drop(&mut self) {
+        CURRENT.with(|current| current.set(None));
+    }
+}
+
 impl Pool {
     /// Starts workers up to the core size, and returns how many.
     pub(crate) fn prestart(&self) -> io::Result<usize> {
@@ -229,12 +247,11 @@ impl Worker {
             spare_limit: Cell::new(None),
         };
 
-        let worker = Rc::new(worker);
-        CURRENT.with(|current| current.replace(Some(worker.clone())));
+        let installed = Installed::new(worker);
         pool.hooks()
             .each("thread_started", |hook| hook.thread_started());
-        worker.work(first);
-        drop((worker, CURRENT.with(|current| current.take())));
+        installed.0.work(first);
+        drop(installed);
         Self::stop(&pool);
     }
 
