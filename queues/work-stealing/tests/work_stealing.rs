@@ -103,6 +103,14 @@ fn a_lowered_bound_applies_at_once() {
 }
 
 #[test]
+fn a_lowered_bound_voids_the_credit_of_a_tight_one() {
+    let queue = WorkStealingQueue::bounded(1000).unwrap();
+    queue.push(0).unwrap();
+    queue.set_capacity(Some(1)).unwrap();
+    assert_eq!(queue.push(1), Err(PushError::Full(1)));
+}
+
+#[test]
 fn racing_submitters_overshoot_a_large_bound_by_little() {
     for (capacity, excess) in [(100, 25), (20_000, 1024)] {
         let queue = WorkStealingQueue::bounded(capacity).unwrap();
