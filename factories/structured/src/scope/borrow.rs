@@ -8,6 +8,8 @@
 //!    executor still holds, runs late or hands back in an error is then an empty shell.
 //! 2. **Every handle gets into the ledger** before `execute` or `submit` returns or unwinds. The
 //!    body's own [`backlog`] counts as part of it, and [`run`] collects that when the body ends.
+//!    The one exception is a refused task whose host panics as it is cancelled: that drops the
+//!    closure too, and leaves no result.
 //! 3. **Whoever adds to the ledger, or takes from it, is waited for.** The scope can be reached only
 //!    from the body, from its tasks, and from destructors that these or [`ending::finish`] run. So
 //!    once the body has returned and the ledger is empty, no task is left.

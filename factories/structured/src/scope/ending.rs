@@ -63,20 +63,32 @@ impl Ending<'_> {
         if WorkerRole::current().is_none() {
             return self.sit_out(pending);
         }
-        let mut greatest = Help::NotNeeded;
-        for entry in &*pending {
-            let answer = offer(entry)?;
-            greatest = greatest.max(answer);
-            // That is about this worker or its pool, so the other tasks would get the same.
-            if matches!(answer, Help::Later(_)) {
-                break;
-            }
-        }
-        match greatest {
+        match offer_each(pending)? {
             Help::Ran => Ok(()),
-            Help::NotNeeded => self.sit_out(pending),
+            Help::NotNeeded => self.stand_by(pending),
             answer => self.sleep(pending, answer),
         }
+    }
+
+    /// Waits for `pending`, none of which is in this worker's pool. An executor may spread its tasks
+    /// over pools, so each new one is offered help. It returns early only if one is in this pool,
+    /// or once the list has doubled, since going over the list for each would take quadratic time.
+    fn stand_by(&self, pending: &mut Vec<Entry>) -> Result<(), JoinError> {
+        let awaited = pending.len();
+        for last in (0..awaited).rev() {
+            while !pending[last].is_done() {
+                let arrival = pin!(self.ledger.arrival());
+                let waited = pending[last].with(|task| task.wait_or(arrival));
+                waited.transpose()?;
+                let known = pending.len();
+                pending.append(&mut self.ledger.take());
+                let has_doubled = pending.len() > 2 * awaited;
+                if has_doubled || offer_each(&pending[known..])? != Help::NotNeeded {
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Sleeps until the last unfinished task is done, or a new one arrives.
@@ -111,6 +123,21 @@ impl Ending<'_> {
             self.ledger.reap_all(self.held.shed());
         }
     }
+}
+
+/// Offers to run `entries` on this worker, and returns the greatest answer.
+#[inline]
+fn offer_each(entries: &[Entry]) -> Result<Help, JoinError> {
+    let mut greatest = Help::NotNeeded;
+    for entry in entries {
+        let answer = offer(entry)?;
+        greatest = greatest.max(answer);
+        // That is about this worker or its pool, so the other tasks would get the same.
+        if matches!(answer, Help::Later(_)) {
+            break;
+        }
+    }
+    Ok(greatest)
 }
 
 /// Waits for the first [`STRETCH`] of `entries`. If that means sleeping, it sleeps through half of

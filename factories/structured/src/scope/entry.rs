@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, PoisonError, RwLock};
 
-use pool_api::wait::Help;
+use pool_api::wait::{Help, block_on_helping};
 use pool_api::{JoinError, TaskHandle};
 
 use crate::waiting::{Ticket, either, sleep_once};
@@ -63,6 +63,8 @@ impl<T> SharedTicket for Joinable<T> {
 pub(super) trait Watched: Ticket {
     /// Succeeds only once the task is done, whatever its host says.
     fn wait_until_done(&self) -> Result<(), JoinError>;
+    /// Waits as [`TaskHandle::wait`] does, but no longer than until `event`.
+    fn wait_or(&self, event: Event<'_>) -> Result<(), JoinError>;
     fn sleep_once(&self, or: Event<'_>, answer: Help) -> Result<(), JoinError>;
 }
 
@@ -74,6 +76,10 @@ impl<T> Watched for TaskHandle<T> {
             self.wait()?;
         }
         Ok(())
+    }
+
+    fn wait_or(&self, event: Event<'_>) -> Result<(), JoinError> {
+        block_on_helping(either(self.settled(), event), || self.help())
     }
 
     fn sleep_once(&self, or: Event<'_>, answer: Help) -> Result<(), JoinError> {

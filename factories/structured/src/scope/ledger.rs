@@ -51,6 +51,7 @@ impl Ledger {
             }
         }));
         if refused {
+            // Only a host can make this unwind, and by then the task is sure to settle unrun.
             entry.cancel();
         }
         let is_due_to_shed = self.with_backlog(|backlog| backlog.push(entry));

@@ -1,10 +1,13 @@
+use std::cell::Cell;
 use std::mem;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::{Barrier, Mutex};
+use std::sync::mpsc::channel;
+use std::sync::{Arc, Barrier, Mutex};
+use std::thread;
 
-use pool_api::{ExecutorExt, ExecutorService, JoinError, RejectReason};
+use pool_api::{Executor, ExecutorExt, ExecutorService, JoinError, RejectReason, Task};
 use pool_policies::{Abort, Discard};
 use pool_structured::{StructuredExt, TaskError};
 
@@ -60,11 +63,102 @@ fn a_waiting_worker_runs_a_task_that_arrives_later() {
 }
 
 #[test]
+fn a_worker_that_waits_for_another_pool_runs_a_task_that_arrives_in_its_own() {
+    let outcome = inside(&fixed(1), |own| {
+        let (other, sent) = (fixed(1), AtomicUsize::new(0));
+        let first_to_other = Custom(|task| match sent.fetch_add(1, SeqCst) {
+            0 => other.execute_task(task).unwrap(),
+            _ => own.execute_task(task).unwrap(),
+        });
+        first_to_other.scope(|scope| {
+            scope.execute(|| (0..1000).for_each(|_| scope.submit(|| ()).join().unwrap()));
+        })
+    });
+    outcome.unwrap();
+}
+
+#[test]
+fn an_outer_scope_keeps_the_tasks_started_from_an_inner_one() {
+    // Nothing but the waiting worker can run a task, so the counts tell which scope waited for it.
+    inside(&fixed(1), |pool| {
+        let (of_outer, of_inner) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let count = || _ = of_outer.fetch_add(1, SeqCst);
+        let ended = pool.scope(|outer| {
+            let start_some = move || (0..100).for_each(|_| outer.execute(count));
+            start_some();
+            let ended = pool.scope(|inner| {
+                start_some();
+                inner.submit(start_some).join().unwrap();
+                inner.execute(start_some);
+                inner.execute(|| _ = of_inner.fetch_add(1, SeqCst));
+                outer.submit(|| 7)
+            });
+            assert_eq!((of_outer.load(SeqCst), of_inner.load(SeqCst)), (0, 1));
+            assert_eq!(ended.unwrap().join().unwrap(), 7);
+            start_some();
+        });
+        ended.unwrap();
+        assert_eq!(of_outer.into_inner(), 500);
+    });
+}
+
+#[test]
+fn a_panic_in_a_nested_body_cancels_the_tasks_of_the_scopes_that_it_leaves() {
+    for caught_between in [false, true] {
+        inside(&fixed(1), move |pool| {
+            let (runs, witness) = (AtomicUsize::new(0), Arc::new(()));
+            let task = |weight| {
+                let (runs, witness) = (&runs, witness.clone());
+                move || drop((runs.fetch_add(weight, SeqCst), witness))
+            };
+            let ended = catch_unwind(AssertUnwindSafe(|| {
+                pool.scope(|outer| {
+                    outer.execute(task(1));
+                    let nested = catch_unwind(AssertUnwindSafe(|| {
+                        pool.scope(|inner| {
+                            outer.execute(task(10));
+                            inner.execute(task(100));
+                            resume_unwind(Box::new("inner"))
+                        })
+                    }));
+                    outer.execute(task(1000));
+                    if !caught_between {
+                        resume_unwind(nested.unwrap_err());
+                    }
+                })
+            }));
+            assert_eq!(matches!(ended, Ok(Ok(()))), caught_between);
+            assert_eq!(runs.load(SeqCst), if caught_between { 1011 } else { 0 });
+            assert_eq!(Arc::strong_count(&witness), 1);
+        });
+    }
+}
+
+#[test]
+fn a_scope_works_in_a_thread_locals_destructor() {
+    thread_local!(static LAST: Cell<Option<Box<dyn Send>>> = const { Cell::new(None) });
+    let count = || {
+        let runs = AtomicUsize::new(0);
+        let run = || _ = runs.fetch_add(1, SeqCst);
+        let threads = Custom(|task: Task| drop(thread::spawn(|| task.run())));
+        let ended = threads.scope(|scope| (0..100).for_each(|_| scope.execute(run)));
+        ended.ok().map(|()| runs.into_inner())
+    };
+    let (report, counts) = channel();
+    watched(move || {
+        // Set first, so that it outlasts whatever thread-locals a scope uses.
+        LAST.set(Some(Box::new(OnDrop(move || _ = report.send(count())))));
+        assert_eq!(count(), Some(100));
+    });
+    assert_eq!(counts.try_recv(), Ok(Some(100)));
+}
+
+#[test]
 fn results_nobody_wants_do_not_pile_up() {
     watched(|| {
         let dropped = AtomicUsize::new(0);
         let result = || OnDrop(|| _ = dropped.fetch_add(1, SeqCst));
-        let ended = Custom(|task: pool_api::Task| _ = task.run()).scope(|scope| {
+        let ended = Custom(|task: Task| _ = task.run()).scope(|scope| {
             for submitted in 1..=5000 {
                 drop(scope.submit(result));
                 assert!(submitted - dropped.load(SeqCst) <= 64);
@@ -164,7 +258,7 @@ fn a_ticket_that_is_dropped_leaked_or_run_late_reaches_no_borrow() {
             keep(task);
             panic!("the executor is broken");
         };
-        let fates: [&(dyn Fn(pool_api::Task) + Sync); 4] = [&drop, &mem::forget, &keep, &explode];
+        let fates: [&(dyn Fn(Task) + Sync); 4] = [&drop, &mem::forget, &keep, &explode];
         for fate in fates {
             let (mut ran, mut dropped) = (false, false);
             let outcome = catch_unwind(AssertUnwindSafe(|| {
