@@ -6,6 +6,7 @@ mod pace;
 
 use std::collections::VecDeque;
 use std::iter::FusedIterator;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, mem};
@@ -22,7 +23,8 @@ use crate::waiting::{cancel_all, offer, sleep_once};
 /// The longest that the consumer sleeps without looking for a finished result.
 const PATIENCE: Duration = Duration::from_millis(5);
 
-/// Reading the clock costs more than reading most items.
+/// Reading the clock costs more than reading most items. An input that does not promise its items,
+/// such as a channel, may have to wait for each, and so is timed after each all the same.
 const ITEMS_PER_CLOCK_READ: usize = 64;
 
 /// The results of [`StructuredExt::map`](crate::StructuredExt::map), in input order.
@@ -33,15 +35,23 @@ const ITEMS_PER_CLOCK_READ: usize = 64;
 /// deadlock. Ending or dropping the map cancels what is in flight. A panic in the destructor of an
 /// unrun item, or of a result that was not yielded, is logged.
 ///
+/// A panic in the input unwinds out of `next`. If it is caught, the map can go on, and has lost no
+/// item.
+///
 /// # Batches
 /// Items that take well under 500 µs share a task, up to 512 of them, so the executor's statistics,
 /// hooks and run limit see batches. A result is yielded within about 5 ms of finishing, however slow
 /// the next item is, unless this thread is running that item itself.
 ///
 /// # Input that blocks
-/// The input is read on this thread, and only while the next result is not ready. But nothing can be
-/// yielded during a read, so a result that finishes meanwhile waits for it. If the input waits for
-/// an earlier result to be consumed, use [`in_flight(1)`](Self::in_flight).
+/// The input is read on this thread, a batch at a time, and only when the next result is not ready.
+/// Until the batch has been read, its items do not start and nothing is yielded. A slow read ends
+/// the batch: at once, or within 64 items if the input's [`size_hint`](Iterator::size_hint) promises
+/// that it will fill the batch, as a range's does and a channel's does not.
+///
+/// So an input that stalls after many quick items holds back the last of them until it moves again.
+/// With [`in_flight(32)`](Self::in_flight) or less, each item is submitted before the next is read.
+/// If the input waits for an earlier result to be consumed, use `in_flight(1)`.
 #[must_use = "a map does nothing until it is iterated"]
 pub struct Map<'a, E: ?Sized, I: Iterator, T> {
     executor: &'a E,
@@ -156,32 +166,40 @@ where
     }
 
     fn read_batch(&mut self) {
-        let left = self.input.as_ref().and_then(|input| input.size_hint().1);
+        let (promised, left) = self.input.as_ref().map_or((0, None), I::size_hint);
         let size = self.job.pace.batch_after(self.last_batch_size, left);
         let room = self.limits.items - self.in_flight;
         let size = size.min(self.limits.batch_size).min(room);
-        let started = Moment::now();
+        let stride = if promised < size {
+            1
+        } else {
+            ITEMS_PER_CLOCK_READ
+        };
         let mut items = Vec::with_capacity(size);
         let mut reading = Duration::ZERO;
-        while let Some(input) = &mut self.input
-            && items.len() < size
-            && reading <= BATCH_TIME
-        {
-            let goal = size.min(items.len() + ITEMS_PER_CLOCK_READ);
-            items.extend(input.take(goal - items.len()));
-            if items.len() < goal {
-                self.input = None;
+        // The items read before a panic still get their batch.
+        let read = catch_unwind(AssertUnwindSafe(|| {
+            let started = Moment::now();
+            while let Some(input) = &mut self.input
+                && items.len() < size
+                && reading <= BATCH_TIME
+            {
+                let goal = size.min(items.len() + stride);
+                items.extend(input.take(goal - items.len()));
+                if items.len() < goal {
+                    self.input = None;
+                }
+                reading = Moment::now().since(started);
             }
-            reading = Moment::now().since(started);
+        }));
+        if !items.is_empty() {
+            let slow = reading > BATCH_TIME;
+            self.last_batch_size = if slow { 0 } else { items.len() };
+            self.in_flight += items.len();
+            self.flights.push_back(Flight::new(Batch::new(items)));
+            self.linger = if slow { reading / 8 } else { Duration::ZERO };
         }
-        if items.is_empty() {
-            return;
-        }
-        let slow = reading > BATCH_TIME;
-        self.last_batch_size = if slow { 0 } else { items.len() };
-        self.in_flight += items.len();
-        self.flights.push_back(Flight::new(Batch::new(items)));
-        self.linger = if slow { reading / 8 } else { Duration::ZERO };
+        read.unwrap_or_else(|payload| resume_unwind(payload));
     }
 
     /// Runs a batch on this thread if it can, and otherwise sleeps.

@@ -1,7 +1,10 @@
 use std::cell::Cell;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::channel;
 use std::time::Duration;
+use std::{iter, thread};
 
 use pool_api::{Executor, ExecutorService, JoinError, RejectReason, interrupt};
 use pool_core::ThreadPoolExecutor;
@@ -95,6 +98,63 @@ fn a_ready_result_is_yielded_before_more_input_is_read() {
     });
 }
 
+/// The most slow reads that any result waits for, when an input turns slow after `quick` items.
+fn slow_reads_waited_for(quick: usize, promises_items: bool) -> usize {
+    let read = Cell::new(0);
+    let next = || {
+        if read.get() >= quick {
+            thread::sleep(Duration::from_millis(1));
+        }
+        read.update(|count| count + 1);
+    };
+    let input: Box<dyn Iterator<Item = ()>> = match promises_items {
+        true => Box::new(iter::repeat_with(next)),
+        false => Box::new(iter::repeat_with(next).filter(|()| true)),
+    };
+    let inline = pool_api::from_fn(|job| job());
+    let results = inline.map(input, drop).take(quick + 10).enumerate();
+    let waits = results.map(|(index, _)| read.get().saturating_sub(quick.max(index)));
+    waits.max().unwrap()
+}
+
+#[test]
+fn an_input_that_turns_slow_holds_results_back_for_few_reads() {
+    for quick in [1500, 1510, 1520] {
+        assert_eq!(watched(move || slow_reads_waited_for(quick, false)), 1);
+        assert!(watched(move || slow_reads_waited_for(quick, true)) <= 64);
+    }
+}
+
+#[test]
+fn with_32_in_flight_each_item_is_submitted_before_the_next_is_read() {
+    watched(|| {
+        let (pool, submitted) = (fixed(2), AtomicUsize::new(0));
+        let counting = Custom(|task| {
+            submitted.fetch_add(1, SeqCst);
+            pool.execute_task(task).unwrap();
+        });
+        let input = (0..5000).inspect(|&n| assert_eq!(submitted.load(SeqCst), n));
+        let results = counting.map(input, drop).in_flight(32);
+        assert_eq!(results.flatten().count(), 5000);
+    });
+}
+
+#[test]
+fn an_input_is_not_read_past_its_first_end() {
+    for len in [0, 1, 63, 64, 65, 1023, 1500] {
+        watched(move || {
+            let mut numbers = 0..;
+            let input = iter::from_fn(|| numbers.next().filter(|&n| n != len));
+            let pool = fixed(2);
+            let mut results = pool.map(input, |n| n);
+            assert!(results.by_ref().map(Result::unwrap).eq(0..len));
+            assert!(results.next().is_none());
+            drop(results);
+            assert_eq!(numbers.start, len + 1);
+        });
+    }
+}
+
 #[test]
 fn one_in_flight_lets_the_input_depend_on_the_results() {
     watched(|| {
@@ -164,7 +224,7 @@ fn shutdown_now_ends_an_endless_map() {
 fn dropping_a_map_stops_its_work_and_frees_its_items() {
     watched(|| {
         let (pool, item) = (fixed(2), Arc::new(()));
-        let input = std::iter::repeat_with(|| item.clone()).enumerate();
+        let input = iter::repeat_with(|| item.clone()).enumerate();
         let mut results = pool.map(input, |(n, _item)| _ = (n > 0).then(until_interrupted));
         results.next().unwrap().unwrap();
         drop(results);

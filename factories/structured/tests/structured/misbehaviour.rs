@@ -149,3 +149,80 @@ fn an_executor_that_panics_has_no_earlier_value_dropped_while_it_unwinds() {
         assert_eq!(calm.into_inner().unwrap(), healthy);
     }
 }
+
+#[test]
+fn a_host_that_panics_as_a_refused_task_is_cancelled_keeps_no_borrow() {
+    struct Broken(Registration);
+    impl Host for Broken {
+        fn cancelled(&self, _: TaskKey, _: TaskInfo<'_>) {
+            resume_unwind(Box::new("broken"));
+        }
+    }
+    /// Keeps the task, and refuses another in its place.
+    struct Cheat(Arc<Broken>, Mutex<Vec<Task>>);
+    impl Executor for Cheat {
+        fn execute_task(&self, task: Task) -> Result<(), Rejected> {
+            assert!(task.adopt(self.0.0.id()));
+            self.1.lock().unwrap().push(task);
+            Err(Rejected::new(Task::new(|| {}), RejectReason::ShutDown))
+        }
+    }
+    let host = Arc::new_cyclic(|host: &Weak<Broken>| Broken(Registration::new(host.clone())));
+    let (executor, mut dropped) = (Cheat(host, Mutex::default()), false);
+    let capture = OnDrop(|| dropped = true);
+    let ended = catch_unwind(AssertUnwindSafe(|| {
+        executor.scope(|scope| scope.execute(|| drop(capture)))
+    }));
+    assert!(ended.is_err() && dropped);
+    assert_eq!(executor.1.into_inner().unwrap().remove(0).run(), None);
+}
+
+#[test]
+fn an_input_that_panics_loses_no_item_read_before() {
+    watched(|| {
+        let at_once = Custom(|task: Task| _ = task.run());
+        let is_bad = |n: &u32| n % 101 == 100;
+        let input = (0..5000).inspect(|n| _ = is_bad(n).then(|| resume_unwind(Box::new("bad"))));
+        let (mut results, mut seen, mut panics) = (at_once.map(input, |n| n), Vec::new(), 0);
+        let mut go_on = || results.by_ref().for_each(|n| seen.push(n.unwrap()));
+        while catch_unwind(AssertUnwindSafe(&mut go_on)).is_err() {
+            panics += 1;
+        }
+        assert_eq!((panics, seen.len()), (49, 5000 - 49));
+        assert!(seen.into_iter().eq((0..5000).filter(|n| !is_bad(n))));
+    });
+}
+
+#[test]
+fn an_input_whose_destructor_panics_loses_no_item() {
+    for len in 1000..1004 {
+        watched(move || {
+            let (at_once, bomb) = (
+                Custom(|task: Task| _ = task.run()),
+                explosive(&Arc::default()),
+            );
+            let input = (0..).take_while(move |&n| (&bomb, n < len).1);
+            let (mut results, mut seen) = (at_once.map(input, |n| n), 0);
+            let mut go_on = || results.by_ref().for_each(|_| seen += 1);
+            catch_unwind(AssertUnwindSafe(&mut go_on)).unwrap_err();
+            go_on();
+            assert_eq!(seen, len);
+        });
+    }
+}
+
+#[test]
+fn an_input_can_panic_after_items_that_explode() {
+    for len in 1000..1004 {
+        watched(move || {
+            let (at_once, witness) = (Custom(|task: Task| _ = task.run()), Arc::default());
+            // Only the last few explode, since panics would make the items too slow to share a task.
+            let input = (0..).map(|n| match len - n {
+                0 => resume_unwind(Box::new("bad")),
+                left => (left < 3).then(|| explosive(&witness)),
+            });
+            catch_unwind(AssertUnwindSafe(|| at_once.map(input, drop).count())).unwrap_err();
+            assert_eq!(Arc::strong_count(&witness), 1);
+        });
+    }
+}
