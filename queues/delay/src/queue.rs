@@ -83,6 +83,26 @@ impl<T> DelayQueue<T> {
     }
 }
 
+/// Keeps the count of conversions odd while it lives. Left odd, it would hold back every ready item.
+struct Conversion<'a, T: Send, P: Packed<T>> {
+    queue: &'a DelayQueue<T, P>,
+    timers: &'a mut Timers<P>,
+}
+
+impl<'a, T: Send, P: Packed<T>> Conversion<'a, T, P> {
+    fn start(queue: &'a DelayQueue<T, P>, timers: &'a mut Timers<P>) -> Self {
+        queue.conversions.fetch_add(1, Ordering::Release);
+        Self { queue, timers }
+    }
+}
+
+impl<T: Send, P: Packed<T>> Drop for Conversion<'_, T, P> {
+    fn drop(&mut self) {
+        self.queue.publish(self.timers);
+        self.queue.conversions.fetch_add(1, Ordering::Release);
+    }
+}
+
 impl<T: Send, P: Packed<T>> DelayQueue<T, P> {
     #[inline]
     fn change<R>(&self, change: impl FnOnce(&mut Timers<P>) -> R) -> R {
@@ -120,12 +140,13 @@ impl<T: Send, P: Packed<T>> DelayQueue<T, P> {
     /// Makes timers of the ready items that came by `limit`.
     #[cold]
     fn convert_ready(&self, timers: &mut Timers<P>, limit: Moment) {
-        self.conversions.fetch_add(1, Ordering::Release);
+        let conversion = Conversion::start(self, timers);
+        let mut due = 0;
         while let Some((came, item)) = self.ready.pop_if(|entry| entry.0 <= limit.as_nanos()) {
-            timers.push(came, P::pack(item));
+            // A pusher can be overtaken after it has read the clock. Its item keeps its place.
+            due = came.max(due);
+            conversion.timers.push(due, P::pack(item));
         }
-        self.publish(timers);
-        self.conversions.fetch_add(1, Ordering::Release);
     }
 
     /// What `look` sees while no item is being converted. It seldom needs the lock for that.
@@ -169,9 +190,9 @@ impl<T: Delayed + Send, P: Packed<T> + Send> Queue<T> for DelayQueue<T, P> {
         self.pop_ready().or_else(|| {
             // Another taker may have had the timer that went first.
             self.change(|timers| {
-                let clock = || Moment::now().as_nanos();
-                self.pop_ready()
-                    .or_else(|| timers.pop_due(clock).map(P::unpack))
+                // The clock first, or a timer could pass an item that came before it was due.
+                timers.catch_up(|| Moment::now().as_nanos());
+                self.pop_ready().or_else(|| timers.pop_due().map(P::unpack))
             })
         })
     }
@@ -192,13 +213,16 @@ impl<T: Delayed + Send, P: Packed<T> + Send> Queue<T> for DelayQueue<T, P> {
     }
 
     fn close(&self) {
-        self.state.lock().closed = true;
+        // Held over both halves, so that nobody finds one closed and the other open.
+        let mut state = self.state.lock();
+        state.closed = true;
         self.ready.close();
     }
 
     fn reopen(&self) {
+        let mut state = self.state.lock();
+        state.closed = false;
         self.ready.reopen();
-        self.state.lock().closed = false;
     }
 
     fn extract(&self, select: &mut dyn FnMut(&T) -> bool) -> Vec<T> {

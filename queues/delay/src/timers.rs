@@ -56,12 +56,17 @@ impl<P> Timers<P> {
         self.inbox.push((due, item));
     }
 
+    /// Sets the time that [`pop_due`](Self::pop_due) goes by.
     #[inline]
-    pub(crate) fn pop_due(&mut self, clock: impl FnOnce() -> u64) -> Option<P> {
+    pub(crate) fn catch_up(&mut self, clock: impl FnOnce() -> u64) {
         // Behind a backlog, an old reading of the clock is good enough for many items.
         if self.earliest() > self.now {
             self.now = clock();
         }
+    }
+
+    #[inline]
+    pub(crate) fn pop_due(&mut self) -> Option<P> {
         if self.earliest() > self.now {
             return None;
         }

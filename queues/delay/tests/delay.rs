@@ -1,5 +1,6 @@
 //! The delay queue's promises.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use pool_api::{Abilities, Delayed, Moment, Next, Packed, Queue};
@@ -87,4 +88,33 @@ fn ties_with_an_item_that_was_due_on_arrival_leave_as_they_came() {
         let ids: Vec<_> = remove_all(&queue).iter().map(Item::id).collect();
         assert_eq!(ids, [0, 1, 2, 3, 4]);
     }
+}
+
+#[test]
+fn a_panic_in_packing_strands_no_other_item() {
+    struct Fussy(Item);
+
+    impl Packed<Item> for Fussy {
+        fn pack(item: Item) -> Self {
+            assert_ne!(item.id(), 1, "this one cannot be packed");
+            Self(item)
+        }
+
+        fn unpack(packed: Self) -> Item {
+            packed.0
+        }
+
+        fn peek<R>(packed: &Self, look: impl FnOnce(&Item) -> R) -> R {
+            look(&packed.0)
+        }
+    }
+
+    let queue = DelayQueue::packed::<Fussy>();
+    for id in 0..3 {
+        queue.push(Item::new(id)).unwrap();
+    }
+    assert!(catch_unwind(AssertUnwindSafe(|| queue.drain())).is_err());
+    let len = queue.len();
+    let pop = || queue.pop().map(|item| item.id());
+    assert_eq!((len, [pop(), pop(), pop()]), (2, [Some(0), Some(2), None]));
 }

@@ -16,6 +16,7 @@
 #![cfg(all(test, any(pool_loom, pool_shuttle)))]
 #![forbid(unsafe_code)]
 
+mod delay_queue;
 mod handle;
 mod keep_alive;
 mod kit;
