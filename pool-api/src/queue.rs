@@ -13,6 +13,8 @@ use crate::Moment;
 /// 3. **A finished push is visible.** Whoever is ordered after it, if only by a pair of `SeqCst`
 ///    fences, finds the item in [`next`](Self::next), [`len`](Self::len) and [`pop`](Self::pop),
 ///    unless it has left.
+/// 4. **No method panics.** A pool calls them in the middle of its bookkeeping, and may never
+///    terminate if one unwinds.
 ///
 /// `pool-queue-conformance` tests these promises, and has a queue to start from.
 #[doc(alias = "BlockingQueue")]
