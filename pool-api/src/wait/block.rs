@@ -30,14 +30,10 @@ pub fn block_on<F: Future>(future: F, deadline: Moment) -> Result<F::Output, Sto
                 if interrupt::is_interrupted() {
                     return Err(Stopped::Interrupted);
                 }
-                if deadline == Moment::NEVER {
-                    sleeper.parker.park();
-                    continue;
+                if deadline.remaining().is_zero() {
+                    return Err(Stopped::TimedOut);
                 }
-                match deadline.remaining() {
-                    left if left.is_zero() => return Err(Stopped::TimedOut),
-                    left => sleeper.parker.park_timeout(left),
-                }
+                park_until(&sleeper.parker, deadline);
             }
         })
     })
@@ -46,6 +42,15 @@ pub fn block_on<F: Future>(future: F, deadline: Moment) -> Result<F::Output, Sto
 /// Blocks until `future` is ready, even in an interrupted task.
 pub fn block_on_uninterrupted<F: Future>(future: F) -> F::Output {
     interrupt::shielded(|| block_on(future, Moment::NEVER)).expect("nothing can stop this wait")
+}
+
+/// Parks once, until `deadline` at the latest.
+#[doc(hidden)]
+pub fn park_until(parker: &Parker, deadline: Moment) {
+    match deadline {
+        Moment::NEVER => parker.park(),
+        deadline => parker.park_timeout(deadline.remaining()),
+    }
 }
 
 /// A parker of our own, because user code can consume the token of `std::thread::park`.

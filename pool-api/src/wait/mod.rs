@@ -8,7 +8,7 @@ mod helping;
 mod list;
 mod spin;
 
-pub use block::{Stopped, block_on, block_on_uninterrupted};
+pub use block::{Stopped, block_on, block_on_uninterrupted, park_until};
 pub use helping::{Help, block_on_helping};
 pub(crate) use list::Listener;
 pub use list::WakeList;

@@ -23,18 +23,18 @@ const REST_FACTOR: u32 = 9;
 const MIN_REST: Duration = Duration::from_millis(1);
 
 pub(crate) struct Monitor {
-    queue_check: Alarm,
-    run_check: Alarm,
+    queue_check: Appointment,
+    run_check: Appointment,
     sleep: WakeList,
 }
 
 /// A moment that others can only bring forward.
 ///
 /// This is the handshake of `protocol.md` again. Others make something visible, fence, and read the
-/// alarm; the monitor clears the alarm, fences, and looks.
-struct Alarm(AtomicU64);
+/// moment; the monitor clears it, fences, and looks.
+struct Appointment(AtomicU64);
 
-impl Alarm {
+impl Appointment {
     fn new() -> Self {
         Self(AtomicU64::new(Moment::NEVER.as_nanos()))
     }
@@ -49,8 +49,8 @@ impl Alarm {
         to < self.get() && to.as_nanos() < self.0.fetch_min(to.as_nanos(), Relaxed)
     }
 
-    /// If the alarm has gone off, runs `check`, which says when it should next.
-    fn answer(&self, check: impl FnOnce() -> Moment) {
+    /// If the moment has come, runs `check`, which names the next.
+    fn keep(&self, check: impl FnOnce() -> Moment) {
         if self.get() <= Moment::now() {
             self.clear();
             self.bring_forward(check());
@@ -66,8 +66,8 @@ impl Alarm {
 impl Monitor {
     pub(crate) fn new() -> Self {
         Self {
-            queue_check: Alarm::new(),
-            run_check: Alarm::new(),
+            queue_check: Appointment::new(),
+            run_check: Appointment::new(),
             sleep: WakeList::default(),
         }
     }
@@ -130,8 +130,8 @@ impl Pool {
         monitor.queue_check.bring_forward(Moment::ORIGIN);
         monitor.run_check.bring_forward(Moment::ORIGIN);
         while !ended() {
-            monitor.run_check.answer(|| self.check_runs());
-            monitor.queue_check.answer(|| self.expire_queued());
+            monitor.run_check.keep(|| self.check_runs());
+            monitor.queue_check.keep(|| self.expire_queued());
             let next = monitor.next_check();
             let news = || (monitor.next_check() < next || ended()).then_some(());
             let _ = block_on(monitor.sleep.until(news), next);

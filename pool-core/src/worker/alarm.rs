@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::hint::spin_loop;
 
 use pool_api::sync::{CAN_SPIN, Parker};
+use pool_api::wait::park_until;
 use pool_api::{Moment, Next, Queue, Task};
 
 /// In nanoseconds. Two steps up for a late waking and one down for an early one settle where two
@@ -37,13 +38,6 @@ impl Alarm {
         while queue.next() == Next::At(due) && Moment::now() < due {
             spin_loop();
         }
-    }
-}
-
-pub(super) fn park_until(parker: &Parker, deadline: Moment) {
-    match deadline {
-        Moment::NEVER => parker.park(),
-        deadline => parker.park_timeout(deadline.remaining()),
     }
 }
 

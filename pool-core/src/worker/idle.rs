@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use pool_api::host::Claimed;
+use pool_api::wait::park_until;
 use pool_api::{Moment, Next};
 
 use super::Worker;
-use super::alarm::park_until;
 use super::idlers::Watch;
 use super::seat::Status;
 use crate::control::{Control, Locked};
