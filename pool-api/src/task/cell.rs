@@ -14,6 +14,7 @@
 
 use std::mem::{self, ManuallyDrop};
 use std::ptr::{self, NonNull};
+use std::task::Waker;
 
 use super::info::Trouble;
 use super::shared::{Cell, Contents, Shared, destroy};
@@ -289,8 +290,14 @@ unsafe fn settle(Cell { header, slot }: &Cell<dyn Runnable>, mark_cancelled: boo
     let before = header.state.settle(mark_cancelled);
     if before.is_detached() {
         // SAFETY: invariant 3: the receiver left before the task was done.
-        unsafe { slot.discard_output(header) };
-    } else if before.is_watched() {
+        return unsafe { slot.discard_output(header) };
+    }
+    if before.is_awaited() {
+        // SAFETY: the awaiter's invariant 3: this step came before any `detach`.
+        let waker = unsafe { header.awaiter.take() };
+        contain("a waker", || waker.wake());
+    }
+    if before.is_watched() {
         header.wake();
     }
 }
@@ -346,6 +353,14 @@ impl<T> Receiver<T> {
         Some(Ticket { cell, progress })
     }
 
+    /// Has `waker` woken when the task is done. Returns false if it is done already.
+    #[inline]
+    pub(super) fn leave_waker(&mut self, waker: Waker) -> bool {
+        // SAFETY: this is the only receiver, and it is borrowed exclusively.
+        let leave = |header: &Header| unsafe { header.awaiter.leave(waker, &header.state) };
+        self.header().is_some_and(leave)
+    }
+
     /// Takes the output if the task is done.
     #[inline(always)]
     pub(crate) fn try_take(&mut self) -> Option<Result<T, JoinError>> {
@@ -394,9 +409,9 @@ impl<T> Drop for Receiver<T> {
         if before.is_done() {
             // SAFETY: invariant 3: the task was done before this receiver detached.
             unsafe { cell.slot.discard_output(&cell.header) };
-        }
-        if before.is_watched() {
-            cell.header.forget_awaiter();
+        } else if before.is_awaited() {
+            // SAFETY: the awaiter's invariant 3: this step came before `settle`.
+            drop(unsafe { cell.header.awaiter.take() });
         }
     }
 }

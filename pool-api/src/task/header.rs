@@ -6,6 +6,7 @@ use std::sync::Arc;
 use once_cell::race::OnceBox;
 
 use super::Notes;
+use super::awaiter::Awaiter;
 use super::state::State;
 use crate::Moment;
 use crate::host::HostId;
@@ -16,6 +17,7 @@ use crate::wait::WakeList;
 
 pub(crate) struct Header {
     pub(super) state: State,
+    pub(super) awaiter: Awaiter,
     /// When the task may start, in nanoseconds; 0 if it has no delay. Written only by whoever holds
     /// the task, and published by the next step of `state`.
     due: AtomicU64,
@@ -37,6 +39,7 @@ impl Header {
     pub(super) fn with_two_owners(periodic: bool) -> Self {
         Self {
             state: State::with_two_owners(periodic),
+            awaiter: Awaiter::empty(),
             due: AtomicU64::new(0),
             rare: ManuallyDrop::new(OnceBox::new()),
         }
@@ -57,11 +60,6 @@ impl Header {
     #[cold]
     pub(super) fn wake(&self) {
         self.rare().waiters.wake_all();
-    }
-
-    /// Removes the waker that awaiting the handle left behind.
-    pub(super) fn forget_awaiter(&self) {
-        self.rare().waiters.replace_sole(None);
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 //! A plain closure lives inside the [`Task`] (`inline`). One with a handle or an attribute lives in
 //! a shared `cell`, whose `state` word decides every race between worker and handle.
 
+mod awaiter;
 mod cell;
 mod claimed;
 mod header;

@@ -47,16 +47,12 @@ impl<T> Receiver<T> {
     }
 
     pub(crate) fn poll(&mut self, context: &mut Context<'_>) -> Poll<Result<T, JoinError>> {
-        let header = self
-            .header()
-            .expect("a handle was polled after it resolved");
-        if !self.is_done() {
-            let waker = context.waker().clone();
-            header.waiters().replace_sole(Some(waker));
-            if !self.is_done() {
-                return Poll::Pending;
-            }
-            header.forget_awaiter();
+        assert!(
+            self.has_output_left(),
+            "a handle was polled after it resolved"
+        );
+        if !self.is_done() && self.leave_waker(context.waker().clone()) {
+            return Poll::Pending;
         }
         self.try_take().map_or(Poll::Pending, Poll::Ready)
     }

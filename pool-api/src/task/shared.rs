@@ -1,6 +1,6 @@
 //! Shared ownership of a task's cell, counted in the cell's own state word.
 //!
-//! `Arc` would add two counters to a cell of five words, and three atomic steps to its life.
+//! `Arc` would add two counters to a cell of seven words, and three atomic steps to its life.
 //!
 //! **Invariant:** the count in the state word is the number of `Shared`s that point at the cell,
 //! which is a raw [`Recycled`]. So the cell lives as long as any of them, and the last one frees it.

@@ -30,6 +30,8 @@ const DETACHED: u64 = 1 << 4;
 const WATCHED: u64 = 1 << 5;
 /// The task runs more than once. Never changes.
 const PERIODIC: u64 = 1 << 6;
+/// The handle has left a waker. It stays set once the task is done or detached.
+const AWAITED: u64 = 1 << 7;
 
 /// One in the count of the cell's owners: its task, its handle, and any threads that are helping it.
 /// The 24 bits are more than there can be threads.
@@ -164,7 +166,7 @@ impl State {
     #[inline]
     pub(super) fn settle_and_leave(&self) -> bool {
         debug_assert!(!self.load().is_done());
-        let quiet = |now: Snapshot| !now.is_detached() && !now.is_watched();
+        let quiet = |now: Snapshot| now.0 & (DETACHED | WATCHED | AWAITED) == 0;
         self.update(|now| quiet(now).then_some(now.0 + DONE - OWNER))
             .is_ok()
     }
@@ -176,6 +178,22 @@ impl State {
             now if now.is_done() => now,
             _ => Snapshot(self.0.fetch_add(DETACHED, AcqRel)),
         }
+    }
+
+    /// Records that the handle has left a waker, unless the task is done. Returns whether it did.
+    #[inline]
+    pub(super) fn start_awaiting(&self) -> bool {
+        self.update(|now| (!now.is_done()).then_some(now.0 | AWAITED))
+            .is_ok()
+    }
+
+    /// Undoes that, if need be. Returns the state before, unless the task is done.
+    #[inline]
+    pub(super) fn stop_awaiting(&self) -> Option<Snapshot> {
+        let awaiting = |now: Snapshot| now.is_awaited() && !now.is_done();
+        let (Ok(before) | Err(before)) =
+            self.update(|now| awaiting(now).then_some(now.0 & !AWAITED));
+        (!before.is_done()).then_some(before)
     }
 
     /// From now on, settling or interrupting the task wakes its list.
@@ -207,6 +225,10 @@ impl Snapshot {
     #[inline]
     pub(super) fn is_watched(self) -> bool {
         self.0 & WATCHED != 0
+    }
+    #[inline]
+    pub(super) fn is_awaited(self) -> bool {
+        self.0 & AWAITED != 0
     }
     #[inline]
     pub(super) fn is_periodic(self) -> bool {

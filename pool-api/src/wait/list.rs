@@ -20,8 +20,6 @@ struct Entries {
     last_key: u64,
     /// Sorted by key.
     wakers: Vec<(u64, Waker)>,
-    /// The one waiter that has nowhere to keep a key: a handle that is being awaited.
-    sole: Option<Waker>,
 }
 
 impl WakeList {
@@ -41,13 +39,8 @@ impl WakeList {
 
     /// Wakes everyone who is waiting.
     pub fn wake_all(&self) {
-        let mut entries = self.0.lock();
-        let (sole, keyed) = (entries.sole.take(), mem::take(&mut entries.wakers));
-        drop(entries);
-        for waker in sole
-            .into_iter()
-            .chain(keyed.into_iter().map(|entry| entry.1))
-        {
+        let wakers = mem::take(&mut self.0.lock().wakers);
+        for (_, waker) in wakers {
             contain("a waker", || waker.wake());
         }
     }
@@ -60,11 +53,6 @@ impl WakeList {
         let key = entries.last_key;
         entries.wakers.push((key, waker));
         Listener { list: self, key }
-    }
-
-    /// Sets the waker of the sole keyless waiter, and returns the one it displaces.
-    pub(crate) fn replace_sole(&self, waker: Option<Waker>) -> Option<Waker> {
-        mem::replace(&mut self.0.lock().sole, waker)
     }
 }
 
