@@ -3,15 +3,17 @@
 use std::collections::{TryReserveError, VecDeque};
 use std::mem;
 
-/// Items in a chunk that is allocated on demand: 32 KiB of tasks.
-const CHUNK_LEN: usize = 512;
-/// Empty chunks kept, so that a backlog that comes and goes does not allocate.
-const SPARE_CHUNKS: usize = 8;
+/// Items in a chunk that is allocated on demand. For each chunk a taker needs the pushers' lock, and
+/// with many pushers that is a long wait. From 2,048 tasks on, glibc would map each chunk by itself.
+pub(crate) const CHUNK_LEN: usize = 2000;
+/// Slots kept in empty chunks, so that a backlog that comes and goes does not allocate.
+const SPARE_SLOTS: usize = 4096;
 /// A reserved queue is cut into about this many chunks, however large it is.
 const RESERVED_CHUNKS: usize = 16;
+const SHORTEST_RESERVED_CHUNK: usize = 512;
 
 /// Takers wait while a chunk is wiped, and no core's own cache holds much more than this.
-const MOST_WIPED: usize = 16 * CHUNK_LEN;
+const MOST_WIPED: usize = 8192;
 
 /// Every slot in use is `Some`. See [`Head::wipe`] for why there is an `Option` at all.
 pub(crate) type Chunk<T> = VecDeque<Option<T>>;
@@ -65,13 +67,13 @@ pub(crate) struct Chunks<T> {
 
 impl<T> Chunks<T> {
     /// Storage that grows and shrinks. The first chunks start small.
-    pub(crate) fn on_demand() -> Self {
+    pub(crate) fn on_demand(chunk_len: usize) -> Self {
         Self {
             last: VecDeque::new(),
-            chunk_len: CHUNK_LEN,
+            chunk_len,
             full: VecDeque::new(),
             spare: Vec::new(),
-            max_spare: SPARE_CHUNKS,
+            max_spare: SPARE_SLOTS.div_ceil(chunk_len),
         }
     }
 
@@ -83,7 +85,8 @@ impl<T> Chunks<T> {
         };
         // An OS that overcommits would grant in pieces what it cannot give in all.
         drop(std::hint::black_box(chunk(slots)?));
-        let chunk_len = slots.div_ceil(RESERVED_CHUNKS).max(CHUNK_LEN).min(slots);
+        let chunk_len = slots.div_ceil(RESERVED_CHUNKS);
+        let chunk_len = chunk_len.max(SHORTEST_RESERVED_CHUNK).min(slots);
         // Beyond the full ones: sifting has a source and a target chunk, both part full.
         let count = slots.div_ceil(chunk_len) + 1;
         let mut spare = Vec::with_capacity(count + 1);

@@ -12,7 +12,7 @@ use pool_api::sync::{Mutex, MutexGuard};
 use pool_api::{Abilities, CapacityError, PushError, Queue};
 pub use pool_queue_blocking::{BlockingQueue, PutError, TakeError};
 
-use crate::chunks::{Chunk, Chunks, Head};
+use crate::chunks::{CHUNK_LEN, Chunk, Chunks, Head};
 
 /// A FIFO queue of linked chunks. See the [crate docs](crate).
 #[doc(alias = "LinkedBlockingQueue")]
@@ -62,7 +62,14 @@ impl<S> End<S> {
 impl<T> LinkedQueue<T> {
     /// A queue with no bound.
     pub fn unbounded() -> Self {
-        Self::with_storage(Chunk::new(), Chunks::on_demand(), None, usize::MAX)
+        Self::in_chunks_of(CHUNK_LEN)
+    }
+
+    /// For the work-stealing queue: one with no bound, that [hands over](Self::hand_over_chunk) at most
+    /// `chunk_len` items at a time.
+    #[doc(hidden)]
+    pub fn in_chunks_of(chunk_len: usize) -> Self {
+        Self::with_storage(Chunk::new(), Chunks::on_demand(chunk_len), None, usize::MAX)
     }
 
     /// A queue of at most `capacity` items. It allocates only as it fills.

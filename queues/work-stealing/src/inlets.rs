@@ -9,6 +9,8 @@ use pool_api::sync::{Mutex, MutexGuard, thread_local};
 use pool_queue_linked::LinkedQueue;
 
 pub(crate) const INLETS: usize = 4;
+/// The most items that a worker takes from an inlet at once.
+const CHUNK_LEN: usize = 512;
 /// One count of the items lets in one part in this many of the free room, up to a limit.
 const CREDIT_SHARE: usize = 4 * INLETS;
 const MOST_CREDIT: usize = 255;
@@ -63,7 +65,7 @@ impl<T: Send> Inlets<T> {
     pub(crate) fn new(capacity: Option<usize>) -> Self {
         Self {
             inlets: array::from_fn(|_| Inlet {
-                fifo: LinkedQueue::unbounded(),
+                fifo: LinkedQueue::in_chunks_of(CHUNK_LEN),
                 recount_at: CachePadded::new(AtomicUsize::new(0)),
             }),
             bound: Mutex::new(Bound {
