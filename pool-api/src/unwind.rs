@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::task::Waker;
 
 pub(crate) type PanicPayload = Box<dyn Any + Send>;
 
@@ -10,6 +11,12 @@ pub(crate) type PanicPayload = Box<dyn Any + Send>;
 #[inline]
 pub fn contain<R>(what: &str, code: impl FnOnce() -> R) -> Option<R> {
     catch(code).map_err(|payload| report(what, payload)).ok()
+}
+
+/// A stored waker may belong to another async task than the one that drops it, and may be dropped
+/// during a panic, when a second would abort.
+pub(crate) fn drop_waker(waker: Waker) {
+    contain("a waker's destructor", || drop(waker));
 }
 
 #[inline]

@@ -3,9 +3,11 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::hint::black_box;
+use std::pin::Pin;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicUsize};
+use std::task::{Context, Waker};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -182,6 +184,19 @@ fn a_larger_closure_costs_one_allocation_with_or_without_a_handle() {
             assert_eq!(Rig::new(builder).steady(submit), STEADY_TASKS);
         }
     }
+}
+
+/// The closure is too large for spare memory, which another test counts on.
+#[test]
+fn awaiting_a_pending_handle_allocates_nothing() {
+    let rig = Rig::new(ThreadPoolExecutor::builder(ArrayQueue::new(1).unwrap()));
+    let mut handle = rig.pool.submit(rig.task::<512>()).unwrap();
+    let mut poll = || Pin::new(&mut handle).poll(&mut Context::from_waker(Waker::noop()));
+    let before = rig.meter.allocations.load(SeqCst);
+    assert!(poll().is_pending() && poll().is_pending());
+    assert_eq!(rig.meter.allocations.load(SeqCst), before);
+    rig.meter.held.store(false, SeqCst);
+    handle.join().unwrap();
 }
 
 #[test]

@@ -24,7 +24,7 @@ use super::{Header, Notes, Outcome};
 use crate::host::HostId;
 use crate::interrupt::{Frame, Interrupt};
 use crate::sync::UnsafeCell;
-use crate::unwind::{self, contain};
+use crate::unwind::{self, contain, drop_waker};
 use crate::{JoinError, Panic};
 
 enum Stage<W: Work> {
@@ -411,7 +411,7 @@ impl<T> Drop for Receiver<T> {
             unsafe { cell.slot.discard_output(&cell.header) };
         } else if before.is_awaited() {
             // SAFETY: the awaiter's invariant 3: this step came before `settle`.
-            drop(unsafe { cell.header.awaiter.take() });
+            drop_waker(unsafe { cell.header.awaiter.take() });
         }
     }
 }

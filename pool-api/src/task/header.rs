@@ -17,6 +17,7 @@ use crate::wait::WakeList;
 
 pub(crate) struct Header {
     pub(super) state: State,
+    /// Not for any thread: `state` says whose it is.
     pub(super) awaiter: Awaiter,
     /// When the task may start, in nanoseconds; 0 if it has no delay. Written only by whoever holds
     /// the task, and published by the next step of `state`.

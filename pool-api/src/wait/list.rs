@@ -5,7 +5,7 @@ use std::mem;
 use std::task::{Poll, Waker};
 
 use crate::sync::Mutex;
-use crate::unwind::contain;
+use crate::unwind::{contain, drop_waker};
 
 /// The wakers of those who wait for a condition. Make the condition true, then
 /// [`wake_all`](Self::wake_all).
@@ -68,6 +68,9 @@ impl Drop for Listener<'_> {
             .wakers
             .binary_search_by_key(&self.key, |entry| entry.0);
         let removed = found.ok().map(|at| entries.wakers.remove(at));
-        drop((entries, removed));
+        drop(entries);
+        if let Some((_, waker)) = removed {
+            drop_waker(waker);
+        }
     }
 }

@@ -8,3 +8,4 @@ mod inline;
 mod interrupts;
 mod packing;
 mod support;
+mod wakers;

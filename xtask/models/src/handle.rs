@@ -1,4 +1,5 @@
-//! A task against its handle, with no pool. loom also checks every access to the cell's stage.
+//! A task against its handle, with no pool. loom also checks every access to the cell's stage and
+//! to its waker.
 
 use std::future::Future;
 use std::panic::resume_unwind;
@@ -6,7 +7,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Wake, Waker};
 
-use pool_api::{Cadence, Cancellation, JoinError, Repeat, Task, interrupt};
+use pool_api::{Cadence, Cancellation, JoinError, Repeat, Task, TaskHandle, interrupt};
 
 use crate::kit::*;
 
@@ -123,6 +124,96 @@ fn the_last_waker_to_poll_is_woken() {
             woken.pass();
             assert!(poll(&last));
         }
+    });
+}
+
+/// A waker whose clones and wake-ups are counted.
+#[derive(Default)]
+struct Bell {
+    rung: Gate,
+    rings: Count,
+}
+
+impl Wake for Bell {
+    fn wake(self: Arc<Self>) {
+        self.rings.add();
+        self.rung.open();
+    }
+}
+
+impl Bell {
+    fn new() -> Arc<Self> {
+        Arc::default()
+    }
+
+    fn poll<T>(self: &Arc<Self>, handle: &mut TaskHandle<T>) -> Poll<Result<T, JoinError>> {
+        Pin::new(handle).poll(&mut Context::from_waker(&self.clone().into()))
+    }
+
+    /// How often it was woken, once every clone should be gone.
+    fn rings(self: Arc<Self>) -> usize {
+        let bell = Arc::into_inner(self).expect("a waker has leaked");
+        bell.rings.get()
+    }
+}
+
+#[test]
+fn polling_again_races_the_run_and_no_waker_is_lost() {
+    explore(5, || {
+        let (task, mut handle) = Task::with_handle(job());
+        let (first, second) = (Bell::new(), Bell::new());
+        assert!(first.poll(&mut handle).is_pending());
+        let runner = spawn(move || task.run());
+        let pending = second.poll(&mut handle).is_pending();
+        if pending {
+            second.rung.pass();
+            assert!(matches!(second.poll(&mut handle), Poll::Ready(Ok(_))));
+        }
+        runner.join().unwrap();
+        assert!(first.rings() <= usize::from(!pending));
+        assert_eq!(second.rings(), usize::from(pending));
+    });
+}
+
+#[test]
+fn dropping_a_polled_handle_races_the_run_and_the_waker_goes_once() {
+    explore(5, || {
+        let (task, mut handle) = Task::with_handle(job());
+        let (bell, runner) = (Bell::new(), spawn(move || task.run()));
+        let pending = bell.poll(&mut handle).is_pending();
+        drop(handle);
+        assert!(runner.join().unwrap().is_some());
+        assert!(bell.rings() <= usize::from(pending));
+    });
+}
+
+#[test]
+fn cancelling_a_polled_handle_races_the_run_and_wakes_it_once() {
+    explore(5, || {
+        let (task, mut handle) = Task::with_handle(job());
+        let (bell, runner) = (Bell::new(), spawn(move || task.run()));
+        let pending = bell.poll(&mut handle).is_pending();
+        let cancelled = handle.cancel() == Cancellation::Cancelled;
+        if pending {
+            bell.rung.pass();
+            let polled = bell.poll(&mut handle).map(|result| result.is_err());
+            assert_eq!(polled, Poll::Ready(cancelled));
+        }
+        assert_eq!(runner.join().unwrap().is_none(), cancelled);
+        assert_eq!(bell.rings(), usize::from(pending));
+    });
+}
+
+#[test]
+fn joining_a_polled_handle_races_the_run_and_both_are_woken() {
+    explore(4, || {
+        let (task, mut handle) = Task::with_handle(job());
+        let bell = Bell::new();
+        assert!(bell.poll(&mut handle).is_pending());
+        let runner = spawn(move || task.run());
+        handle.join().unwrap();
+        runner.join().unwrap();
+        assert_eq!(bell.rings(), 1);
     });
 }
 
