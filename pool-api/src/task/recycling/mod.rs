@@ -17,7 +17,7 @@ use std::ptr::NonNull;
 pub(crate) use depot::free_spare_slabs;
 use depot::{BATCH, Block, SIZES, Word};
 
-/// A `Box` in recycled memory, if `T` [fits](fits) a block.
+/// A `Box` in recycled memory, if `T` [fits] a block.
 pub(super) struct Recycled<T>(NonNull<T>, PhantomData<T>);
 
 // SAFETY: it owns its value, as a `Box` does, and any thread may give a block back.
