@@ -1,17 +1,13 @@
-//! Reads a plugin's file, and checks it before the dynamic linker sees it.
+//! Checks a plugin's file before the dynamic linker sees it.
 //!
 //! The linker trusts its input: it maps a truncated library and dies of SIGBUS, it runs the
 //! initializers of any library at all, and it reports one for another processor as "not found".
-
-use std::fs::{self, File};
-use std::io::Read;
-use std::path::Path;
 
 use object::{
     Architecture, BinaryFormat, FileKind, Object, ObjectKind, ObjectSection, ObjectSegment,
 };
 
-use crate::{ENTRY, LoadFailure, Plugin};
+use crate::{ENTRY, LoadFailure};
 
 const FORMAT: BinaryFormat = cfg_select! {
     windows => BinaryFormat::Pe,
@@ -28,33 +24,6 @@ const PROCESSOR: Option<Architecture> = cfg_select! {
     target_arch = "riscv64" => Some(Architecture::Riscv64),
     _ => None,
 };
-
-/// The file's bytes. Everything later works on these, so the file may change meanwhile.
-pub(crate) fn read(path: &Path) -> Result<Vec<u8>, LoadFailure> {
-    let bytes = read_once(path)?;
-    // A read that races an overwrite can join the start of one library to the end of another,
-    // and that passes every other check. Timestamps are too coarse to show it.
-    if read_once(path)? != bytes {
-        return Err(LoadFailure::Damaged("it changed as it was read".into()));
-    }
-    Ok(bytes)
-}
-
-fn read_once(path: &Path) -> Result<Vec<u8>, LoadFailure> {
-    // Asked before opening, because opening a pipe blocks.
-    let metadata = fs::metadata(path).map_err(LoadFailure::Read)?;
-    if !metadata.is_file() {
-        return Err(LoadFailure::NotAFile);
-    }
-    if metadata.len() > Plugin::MAX_FILE_SIZE {
-        return Err(LoadFailure::TooLarge);
-    }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    File::open(path)
-        .and_then(|file| file.take(Plugin::MAX_FILE_SIZE).read_to_end(&mut bytes))
-        .map_err(LoadFailure::Read)?;
-    Ok(bytes)
-}
 
 /// Passes only a whole library, for this system, that exports the entry point.
 pub(crate) fn check(bytes: &[u8]) -> Result<(), LoadFailure> {

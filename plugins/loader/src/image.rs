@@ -11,7 +11,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use dashmap::DashMap;
 use libloading::Library;
 
-use crate::{LoadFailure, copy, file};
+use crate::{LoadFailure, copy, file, snapshot};
 
 /// Locked while its library loads, so that racing loads of the same bytes share one image.
 type Slot = Arc<Mutex<Option<&'static Library>>>;
@@ -25,7 +25,7 @@ static IMAGES: LazyLock<DashMap<(usize, u64), Slot>> = LazyLock::new(DashMap::ne
 ///
 /// Its initializers run, and must be sound.
 pub(crate) unsafe fn load(path: &Path) -> Result<&'static Library, LoadFailure> {
-    let bytes = file::read(path)?;
+    let bytes = snapshot::take(path)?;
     file::check(&bytes)?;
 
     let digest = IMAGES.hasher().hash_one(&bytes);

@@ -7,6 +7,7 @@ mod file;
 mod host;
 mod image;
 mod plugin;
+mod snapshot;
 
 pub use descriptor::AbiVersion;
 pub use error::{LoadError, LoadFailure};
