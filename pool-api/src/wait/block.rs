@@ -30,7 +30,7 @@ pub fn block_on<F: Future>(future: F, deadline: Moment) -> Result<F::Output, Sto
                 if interrupt::is_interrupted() {
                     return Err(Stopped::Interrupted);
                 }
-                if deadline.remaining().is_zero() {
+                if deadline != Moment::NEVER && deadline.remaining().is_zero() {
                     return Err(Stopped::TimedOut);
                 }
                 park_until(&sleeper.parker, deadline);
